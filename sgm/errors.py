@@ -1,0 +1,45 @@
+"""The error tree. Each message names the cause and the cure."""
+
+
+class SgmError(Exception):
+    """Anything that sgm refuses or cannot do."""
+
+
+class BadInput(SgmError):
+    """An argument is wrong. Nothing was written."""
+
+
+class NoteNotFound(BadInput):
+    """No note that the caller may see has this name."""
+
+
+class VaultUnavailable(SgmError):
+    """The vault's folder is not chosen, not there or not readable."""
+
+
+class VaultEmptied(VaultUnavailable):
+    """The folder is there, but all its notes are gone at once."""
+
+
+class Unparsable(SgmError):
+    """A file is not text, or is past a limit. It is skipped with this reason."""
+
+
+class ModelUnavailable(SgmError):
+    """A model cannot be fetched, loaded or reached."""
+
+
+class Conflict(SgmError):
+    """A write was refused because of what the vault holds now."""
+
+
+class StorageError(SgmError):
+    """A state file cannot be used: locked, read-only, too new, or on a full disk."""
+
+
+class Damaged(StorageError):
+    """A database is corrupt."""
+
+
+class IndexDamaged(Damaged):
+    """A derived database is corrupt, and can be built again."""

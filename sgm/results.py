@@ -1,0 +1,78 @@
+"""What `Memory` returns."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+Confidence = Literal["high", "low", "none"]
+Status = Literal["current", "superseded", "ended", "retracted", "future"]
+Json = dict[str, Any]
+
+
+@dataclass
+class Passage:
+    heading: str
+    lines: list[int]  # first and last, from 1
+    text: str
+
+
+@dataclass
+class Via:
+    path: str
+    kind: str  # link, backlink, mention or successor
+
+
+@dataclass
+class Hit:
+    path: str
+    title: str
+    score: float
+    date: str | None = None
+    via: Via | None = None
+    status: Status = "current"
+    valid_from: str | None = None
+    valid_to: str | None = None
+    superseded_by: str | None = None
+    reason: str | None = None
+    passages: list[Passage] = field(default_factory=list)
+    explain: Json | None = None
+
+
+@dataclass
+class Recall:
+    query: str
+    confidence: Confidence = "none"
+    missing_terms: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    hits: list[Hit] = field(default_factory=list)
+
+    def to_dict(self) -> Json:
+        found = asdict(self)
+        for hit in found["hits"]:
+            if hit["explain"] is None:
+                del hit["explain"]
+        return found
+
+
+@dataclass
+class Synced:
+    added: int = 0
+    changed: int = 0
+    removed: int = 0
+    unchanged: int = 0
+    embedded: int = 0
+    skipped: list[dict[str, str]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def to_dict(self) -> Json:
+        return asdict(self)
+
+
+@dataclass
+class Excerpt:
+    path: str
+    title: str
+    lines: list[int]
+    text: str
+
+    def to_dict(self) -> Json:
+        return asdict(self)

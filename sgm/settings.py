@@ -1,0 +1,131 @@
+"""Which vaults are known, where each keeps its state, and what the user chose for it."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from sgm import locks
+from sgm.errors import BadInput, StorageError, VaultUnavailable
+from sgm.home import home, make_private, replace_file
+
+_FILE = "settings.json"
+
+
+@dataclass
+class Settings:
+    vault: str
+    model: str | None = None  # chosen at the first sync, unless the user chose
+    endpoint: str | None = None
+    language: str | None = None  # assumed for notes too short to tell
+    tokens: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+def load(state: Path) -> Settings:
+    try:
+        stored = json.loads((state / _FILE).read_bytes())
+        return Settings(**{f.name: stored[f.name] for f in fields(Settings) if f.name in stored})
+    except (OSError, ValueError, TypeError) as error:
+        raise StorageError(f"{state / _FILE} cannot be read; delete it and run sgm index DIR") from error
+
+
+@contextmanager
+def editing(state: Path) -> Iterator[Settings]:
+    with locks.hold(state / "settings.lock"):
+        settings = load(state)
+        yield settings
+        _save(state, settings)
+
+
+def _save(state: Path, settings: Settings) -> None:
+    replace_file(make_private(state) / _FILE, json.dumps(asdict(settings), indent=2).encode())
+
+
+def known_vaults() -> dict[Path, Path]:
+    """Each state folder, with the vault that it records."""
+    pinned = _pinned_state()
+    found = {}
+    for file in pinned.glob(_FILE) if pinned else sorted(home().glob(f"vaults/*/{_FILE}")):
+        try:
+            found[file.parent] = Path(load(file.parent).vault)
+        except StorageError:
+            continue  # one vault's broken file must not lock the user out of the others
+    return found
+
+
+def choose_vault(given: str | os.PathLike[str] | None) -> Path:
+    if given := given or os.environ.get("SGM_VAULT"):
+        return Path(given).expanduser().resolve()
+    vaults = sorted(set(known_vaults().values()), key=lambda vault: -len(vault.parts))
+    for vault in vaults:
+        if Path.cwd().is_relative_to(vault):
+            return vault
+    vaults = [vault for vault in vaults if vault.is_dir()] or vaults
+    if len(vaults) == 1:
+        return vaults[0]
+    if vaults:
+        raise VaultUnavailable(f"choose a vault with --vault or SGM_VAULT: {', '.join(map(str, vaults))}")
+    if (pinned := _pinned_state()) and any(pinned.glob("_brain_e5*")):
+        raise VaultUnavailable(f"{pinned} holds a pickled index, which sgm never opens; run sgm-index DIR")
+    raise VaultUnavailable("no vault is indexed yet; run sgm index DIR, or pass --vault DIR")
+
+
+def find_state(vault: Path) -> Path | None:
+    for state, recorded in known_vaults().items():
+        # samefile: a case-insensitive disk has many spellings of one folder.
+        if recorded == vault or (recorded.exists() and vault.exists() and recorded.samefile(vault)):
+            return state
+    return None
+
+
+def state_for(vault: Path) -> Path:
+    """The vault's state folder, registered at first use."""
+    if state := find_state(vault):
+        return state
+    require_folder(vault)
+    with locks.hold((_pinned_state() or home()) / "vaults.lock"):
+        if state := find_state(vault):
+            return state
+        state = _pinned_state() or _free_state(vault)
+        if state in known_vaults():
+            raise BadInput(f"BRAIN_INDEX_DIR belongs to {load(state).vault}; give each vault its own folder")
+        _save(state, Settings(vault=str(vault)))
+        return state
+
+
+def reattach(old: Path, vault: Path) -> None:
+    """Give a moved vault the state that it had at `old`."""
+    require_folder(vault)
+    state = find_state(old)
+    if state is None:
+        raise BadInput(f"no vault was indexed at {old}; sgm doctor lists the state whose vault is gone")
+    newer = find_state(vault)
+    if newer and newer != state:
+        with editing(newer) as settings:  # kept, since it may hold history of its own
+            settings.vault = f"{vault} (replaced)"
+    with editing(state) as settings:
+        settings.vault = str(vault)
+
+
+def require_folder(vault: Path) -> None:
+    if not vault.is_dir():
+        raise VaultUnavailable(f"{vault} is not a folder; check the path, or mount its disk")
+
+
+def _free_state(vault: Path) -> Path:
+    """Named after the first path, so that lost settings lead back to the same history."""
+    from hashlib import sha256
+
+    name = re.sub(r"[^\w-]+", "-", vault.name)[:40] + "-" + sha256(os.fsencode(vault)).hexdigest()[:10]
+    while home() / "vaults" / name in known_vaults():
+        name += "x"
+    return home() / "vaults" / name
+
+
+def _pinned_state() -> Path | None:
+    pinned = os.environ.get("BRAIN_INDEX_DIR")
+    return Path(pinned).expanduser().absolute() if pinned else None
