@@ -1,0 +1,1 @@
+"""What are the words of this text? The same rules serve notes and questions."""

@@ -1,0 +1,1 @@
+"""What does this folder say? Scanning, decoding and parsing notes. Nothing here writes."""

@@ -1,0 +1,158 @@
+"""A folder of notes as a source of documents."""
+
+import os
+import stat
+import time
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+
+from sgm.errors import VaultUnavailable
+from sgm.language.words import well_formed
+from sgm.settings import require_folder
+from sgm.source import Document, Listing
+from sgm.vault import limits
+from sgm.vault.ignore import HIDDEN, Rules
+
+NOTE_ENDINGS = (".md", ".canvas")
+_SYMLINK = "symbolic link, which sgm never follows"
+_PLACEHOLDER = "only in the cloud; download it to this machine"
+_MACOS_DATALESS = 0x40000000
+_WINDOWS_RECALL_OR_OFFLINE = 0x400000 | 0x1000
+_Prefixes = list[str]
+_NamesIn = Callable[[Path], list[str]]
+
+
+class Folder:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def list(self, only: Iterable[str] | None = None) -> Listing:
+        """Every note, or those among the given paths."""
+        require_folder(self.root)
+        listing, rules = Listing(), Rules(self.root)
+        if only is None:
+            pending = [""]
+            while pending:
+                self._scan(pending.pop(), rules, listing, pending)
+        names_in = cache(os.listdir)
+        for path in only or ():
+            self._look_at(path, rules, listing, names_in)
+        return listing
+
+    def read(self, path: str) -> Document:
+        with open(self.root / path, "rb") as file:
+            status = os.fstat(file.fileno())
+            limits.check_size(status.st_size)
+            data = file.read()
+        # A second save within the clock's resolution would leave the stamp as it is.
+        resolution = 2 if status.st_mtime_ns % 10**9 == 0 else 0.02
+        is_settled = not 0 <= time.time() - status.st_ctime < resolution
+        return Document(data, _stamp(status), status.st_mtime, is_settled)
+
+    def stamp(self, path: str) -> str | None:
+        try:
+            return _stamp(os.stat(f"{self.root}/{path}"))
+        except OSError:
+            return None
+
+    def identity(self) -> str:
+        """Changes when another folder, or another disk, takes this one's place."""
+        require_folder(self.root)
+        status = self.root.stat()
+        return f"{status.st_dev}:{status.st_ino}"
+
+    def crosses_symlink(self, path: str) -> bool:
+        file = self.root / path
+        return any(_is_link(part) for part in (file, *file.parents[: path.count("/")]))
+
+    def _is_spelled_so(self, path: str, names_in: _NamesIn) -> bool:
+        """A case-insensitive disk still opens a renamed file under its old name."""
+        file = self.root
+        for part in path.split("/"):
+            other = part.swapcase()
+            if other != part and (file / other).exists() and part not in names_in(file):
+                return False
+            file /= part
+        return True
+
+    def _scan(self, prefix: str, rules: Rules, listing: Listing, pending: _Prefixes) -> None:
+        try:
+            with os.scandir(self.root / prefix) as found:
+                entries = tuple(found)
+        except OSError as error:
+            if not prefix:
+                raise VaultUnavailable(f"{self.root} cannot be read; check its permissions") from error
+            listing.keep(prefix, f"cannot be read: {error.strerror}")
+            return
+        for entry in entries:
+            name, path = entry.name, prefix + entry.name
+            is_folder = entry.is_dir(follow_symlinks=False)
+            if name.endswith(".icloud") and name[1:-7].lower().endswith(NOTE_ENDINGS):
+                if not rules.leaves_out(prefix + name[1:-7]):
+                    listing.keep(well_formed(prefix + name[1:-7]), _PLACEHOLDER)
+            elif not (is_folder or name.lower().endswith(NOTE_ENDINGS) or entry.is_symlink()):
+                listing.others.append(path)
+            elif reason := rules.reason(path, name, is_folder) or _oddity(entry, is_folder):
+                listing.skipped[well_formed(path) + "/" * is_folder] = reason
+                if not is_folder and reason != HIDDEN:
+                    listing.others.append(path)
+            elif is_folder:
+                pending.append(path + "/")
+            else:
+                _add(listing, path, entry)
+
+    def _look_at(self, path: str, rules: Rules, listing: Listing, names_in: _NamesIn) -> None:
+        file = self.root / path
+        if rules.leaves_out(path) or well_formed(path) != path or self.crosses_symlink(path):
+            return
+        try:
+            if file.is_file() and self._is_spelled_so(path, names_in):
+                _add(listing, path, file)
+            elif file.with_name(f".{file.name}.icloud").exists():
+                listing.keep(path, _PLACEHOLDER)
+        except OSError as error:
+            listing.keep(path, f"cannot be read: {error.strerror}")
+
+
+def _add(listing: Listing, path: str, file: "os.DirEntry[str] | Path") -> None:
+    try:
+        status = file.stat()
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        listing.keep(path, f"cannot be read: {error.strerror}")
+        return
+    if not stat.S_ISREG(status.st_mode):
+        listing.skipped[path] = "not a regular file"
+    elif _is_placeholder(status):
+        listing.keep(path, _PLACEHOLDER)
+    else:
+        listing.stamps[path] = _stamp(status)
+
+
+def _oddity(entry: "os.DirEntry[str]", is_folder: bool) -> str | None:
+    if entry.is_symlink() or (is_folder and _is_link(Path(entry.path))):
+        return _SYMLINK
+    return "its name is not valid UTF-8; rename it" if well_formed(entry.name) != entry.name else None
+
+
+def _is_link(path: Path) -> bool:
+    """A symbolic link, or a Windows junction."""
+    try:
+        status = path.lstat()
+    except OSError:
+        return False
+    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == 0xA0000003
+
+
+def _is_placeholder(status: os.stat_result) -> bool:
+    return bool(
+        getattr(status, "st_flags", 0) & _MACOS_DATALESS
+        or getattr(status, "st_file_attributes", 0) & _WINDOWS_RECALL_OR_OFFLINE
+    )
+
+
+def _stamp(status: os.stat_result) -> str:
+    # ctime catches an edit that restores mtime. Windows reports it unevenly, so it is left out there.
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns if os.name != 'nt' else 0}"

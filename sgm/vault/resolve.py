@@ -1,0 +1,81 @@
+"""Which file a link means. Recall, links and stats all ask here."""
+
+import posixpath
+from collections.abc import Iterable
+
+from sgm.language.words import name_key
+
+
+def link_key(target: str) -> str:
+    """What a link has in common with every file that it could mean: the last part, without .md."""
+    return file_key(target.partition("#")[0])
+
+
+def file_key(path: str) -> str:
+    return name_key(path.rpartition("/")[2]).removesuffix(".md")
+
+
+def _path_key(path: str) -> str:
+    return name_key(path).removesuffix(".md")
+
+
+class _Namesakes:
+    """The files and aliases that share one key."""
+
+    def __init__(self, names: list[tuple[str, str]]) -> None:
+        self._files: dict[str, list[str]] = {}
+        self._aliased: list[tuple[str, str]] = []
+        for alias, path in sorted(names, key=lambda name: (len(name[1]), name[1])):
+            if alias:
+                self._aliased.append((alias, path))
+            else:
+                self._files.setdefault(_path_key(path), []).append(path)
+
+    def resolve(self, target: str, source: str) -> str | None:
+        """Obsidian's order: from the root, from the note's folder, then the shortest path. Aliases last."""
+        written = target.partition("#")[0].strip()
+        if not written:
+            return source
+        if not self._aliased and not self._files:
+            return None
+        if len(self._files) == 1 and "/" not in written:  # by far the commonest case
+            (paths,) = self._files.values()
+            return _best_spelled(paths, written)
+        nearby = posixpath.normpath(posixpath.join(posixpath.dirname(source), written))
+        if written.startswith(("./", "../")):
+            return self._at(nearby)
+        if written.startswith("/"):
+            return self._at(written[1:])
+        return self._at(written) or self._at(nearby) or self._ending_in(written) or self._by_alias(written)
+
+    def _at(self, path: str) -> str | None:
+        return _best_spelled(self._files.get(_path_key(path), []), path)
+
+    def _ending_in(self, written: str) -> str | None:
+        ending = "/" + _path_key(written)
+        return next(
+            (_best_spelled(paths, written) for key, paths in self._files.items() if key.endswith(ending)),
+            None,
+        )
+
+    def _by_alias(self, written: str) -> str | None:
+        return next((path for alias, path in self._aliased if name_key(alias) == name_key(written)), None)
+
+
+def _best_spelled(paths: list[str], written: str) -> str | None:
+    """Linux lets names differ by case alone; then the link's own spelling wins."""
+    exact = (path for path in paths if path.removesuffix(".md").endswith(written.removesuffix(".md")))
+    return next(exact, paths[0] if paths else None)
+
+
+class Resolver:
+    def __init__(self, names: Iterable[tuple[str, str]]) -> None:
+        """Each name is an alias and its note's path. An empty alias stands for the file's own name."""
+        groups: dict[str, list[tuple[str, str]]] = {}
+        for alias, path in names:
+            groups.setdefault(file_key(alias or path), []).append((alias, path))
+        self._by_key = {key: _Namesakes(group) for key, group in groups.items()}
+        self._nobody = _Namesakes([])
+
+    def resolve(self, target: str, source: str) -> str | None:
+        return self._by_key.get(link_key(target), self._nobody).resolve(target, source)
