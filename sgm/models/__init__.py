@@ -1,0 +1,1 @@
+"""What does this text mean? Text to vectors and to scores."""

@@ -1,0 +1,99 @@
+"""Models made ready to run, once, under SGM_CACHE."""
+
+import hashlib
+import json
+import logging
+import re
+import shutil
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from sgm import locks
+from sgm.errors import ModelUnavailable
+from sgm.home import model_cache, replace_file
+from sgm.models.files import Published
+
+_FORMAT = 1  # raise it when a conversion gives other vectors
+_ONNX_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+_log = logging.getLogger(__name__)
+
+
+@dataclass
+class Card:
+    """Written last, so that it vouches for the files beside it."""
+
+    digest: str  # of the published weights
+    window: int
+    pools_first_token: bool
+    sizes: dict[str, int]
+
+
+def folder_of(name: str) -> Path:
+    identity = f"{_FORMAT} {name}"
+    if Path(name).is_dir():  # its files can change under the same name
+        files = sorted([*Path(name).glob("*.*"), *Path(name).glob("onnx/*")])
+        identity += str([(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files])
+    label = re.sub(r"[^\w.-]", "-", Path(name).name)[:60]
+    return model_cache() / f"{label}-{hashlib.sha256(ascii(identity).encode()).hexdigest()[:10]}"
+
+
+def read_card(folder: Path) -> Card | None:
+    """None unless the model is there and whole."""
+    try:
+        card = Card(**json.loads((folder / "card.json").read_bytes()))
+        return (
+            card if all((folder / file).stat().st_size == size for file, size in card.sizes.items()) else None
+        )
+    except (OSError, ValueError, TypeError):
+        return None
+
+
+def prepare(name: str, again: bool = False) -> tuple[Path, Card]:
+    folder = folder_of(name)
+    if not again and (card := read_card(folder)):
+        return folder, card
+    published = Published(name)
+    published.require("config.json")
+    try:
+        with locks.hold(folder.with_name(folder.name + ".lock"), patience=3600):
+            return folder, (not again and read_card(folder)) or _build(published, folder)
+    except ModelUnavailable:
+        raise
+    except Exception as error:  # each library that reads a damaged file has its own errors
+        raise ModelUnavailable(
+            f"the model {name} could not be prepared in {folder.parent} ({error}); "
+            "check the disk, or delete its download and try again"
+        ) from error
+
+
+def _build(published: Published, folder: Path) -> Card:
+    was_damaged = (folder / "card.json").exists()
+    _log.info(
+        "%s %s", "Repairing the damaged copy of" if was_damaged else "Fetching the model", published.name
+    )
+    config = published.json("config.json")
+    pooling = published.json("1_Pooling/config.json")
+    longest = published.json("sentence_bert_config.json").get("max_seq_length") or 512
+    tokenizer = published.require("tokenizer.json")
+    can_convert = config.get("model_type") in ("bert", "xlm-roberta") and config.get("hidden_act") == "gelu"
+    weights = published.require(*(("model.safetensors",) if can_convert else ()), *_ONNX_FILES)
+    shutil.rmtree(folder, ignore_errors=True)  # unlinked, not overwritten: another process may map them
+    folder.mkdir(parents=True, exist_ok=True)
+    if weights.suffix == ".onnx":
+        shutil.copyfile(weights, folder / "model.onnx")
+    else:
+        from sgm.models.convert import convert
+
+        convert(weights, config, folder)
+    shutil.copyfile(tokenizer, folder / "tokenizer.json")
+    with weights.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    reserved = 0 if config.get("model_type") == "bert" else 2
+    card = Card(
+        digest=f"{_FORMAT}-{digest}",
+        window=min(longest, config.get("max_position_embeddings", 514) - reserved),
+        pools_first_token=bool(pooling.get("pooling_mode_cls_token")),
+        sizes={file.name: file.stat().st_size for file in folder.iterdir()},
+    )
+    replace_file(folder / "card.json", json.dumps(asdict(card)).encode(), 0o644)
+    return card

@@ -1,0 +1,29 @@
+"""The presets, and what a model's name tells about it."""
+
+import re
+from typing import NamedTuple
+
+PRESETS = {
+    "default": "intfloat/e5-small-v2",
+    "fast": "sentence-transformers/all-MiniLM-L6-v2",
+    "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+}
+ENGLISH_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+MULTILINGUAL_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+
+
+class Prefixes(NamedTuple):
+    query: str = ""
+    passage: str = ""
+
+
+def prefixes(name: str) -> Prefixes:
+    """The words that a family of models was trained to see before its input."""
+    name = PRESETS.get(name, name).lower().replace("\\", "/").rstrip("/").rpartition("/")[2]
+    if re.search(r"(?<![a-z0-9])e5(?![a-z0-9])", name):
+        return Prefixes("query: ", "passage: ")
+    if name.startswith("nomic-embed-text"):
+        return Prefixes("search_query: ", "search_document: ")
+    if re.match(r"bge-\w+-en", name):
+        return Prefixes("Represent this sentence for searching relevant passages: ")
+    return Prefixes()

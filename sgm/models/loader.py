@@ -1,0 +1,81 @@
+"""Models loaded at first need, and kept warm."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from sgm.errors import ModelUnavailable
+
+if TYPE_CHECKING:
+    from sgm.models.encoder import Encoder
+    from sgm.models.reranker import Reranker
+
+_Model = TypeVar("_Model")
+_RETRY_SECONDS = 30
+
+
+class _Slot(Generic[_Model]):
+    """One thread loads. A failure is remembered for a while, so that each question does not wait for it."""
+
+    def __init__(self, load: Callable[[], _Model]) -> None:
+        self._load = load
+        self._lock = threading.Lock()
+        self._model: _Model | None = None
+        self._failure: tuple[float, str] | None = None
+
+    def get(self, patience: float | None) -> _Model:
+        if self._model is None and patience is not None and not self._lock.locked():
+            loader = threading.Thread(target=self._fill, daemon=True)
+            loader.start()
+            loader.join(patience)
+        elif self._model is None:
+            self._fill(patience)
+        if self._model is not None:
+            return self._model
+        raise ModelUnavailable(
+            self._failure[1] if self._failure else "the model is still loading; ask again soon"
+        )
+
+    def _fill(self, patience: float | None = None) -> None:
+        if not self._lock.acquire(timeout=-1 if patience is None else patience):
+            return
+        try:
+            if self._model is None and not (self._failure and time.monotonic() < self._failure[0]):
+                self._model = self._load()
+        except ModelUnavailable as error:
+            self._failure = (time.monotonic() + _RETRY_SECONDS, str(error))
+        finally:
+            self._lock.release()
+
+
+class Models:
+    def __init__(self, threads: int | None = None) -> None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self.threads = min(threads or cores, cores)
+        self.background_threads = min(self.threads, max(cores // 2, 1))
+        self.patience: float | None = (
+            None  # how long a question waits for a model; None for as long as it takes
+        )
+        self._encoders: dict[tuple[str, str | None], _Slot[Encoder]] = {}
+        self._rerankers: dict[str, _Slot[Reranker]] = {}
+
+    def encoder(self, name: str, endpoint: str | None = None, wait: bool = False) -> "Encoder":
+        slot = self._encoders.setdefault((name, endpoint), _Slot(lambda: _load_encoder(name, endpoint)))
+        return slot.get(None if wait else self.patience)
+
+    def reranker(self, name: str) -> "Reranker":
+        return self._rerankers.setdefault(name, _Slot(lambda: _load_reranker(name))).get(self.patience)
+
+
+def _load_encoder(name: str, endpoint: str | None) -> "Encoder":
+    from sgm.models.encoder import LocalEncoder
+
+    return LocalEncoder(name)
+
+
+def _load_reranker(name: str) -> "Reranker":
+    from sgm.models.reranker import Reranker
+
+    return Reranker(name)

@@ -1,0 +1,54 @@
+"""One ONNX model with its tokenizer. A run uses the calling thread alone, so threads set the load."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from sgm.errors import ModelUnavailable
+from sgm.models.cache import prepare
+
+
+class Network:
+    def __init__(self, name: str) -> None:
+        for again in (False, True):
+            folder, self.card = prepare(name, again)
+            try:
+                self._load(folder)
+                return
+            except Exception as error:  # neither library has a common base for its errors
+                if again:
+                    reason = str(error).split("\n")[0][:200]
+                    raise ModelUnavailable(
+                        f"the model {name} does not load ({reason}); choose another"
+                    ) from error
+
+    def _load(self, folder: Path) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_mem_pattern = False  # it would keep one plan for every length of input
+        options.log_severity_level = 4
+        self._session = onnxruntime.InferenceSession(
+            str(folder / "model.onnx"),
+            options,
+            providers=["CPUExecutionProvider"],
+            disabled_optimizers=["SkipLayerNormFusion"],  # the fused operator is four times as slow
+        )
+        self._inputs = [each.name for each in self._session.get_inputs()]
+        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+
+    def run(self, ids: Sequence[int], types: Sequence[int] | None = None) -> NDArray[np.float32]:
+        tokens = np.array([ids], np.int64)
+        feed = {
+            "input_ids": tokens,
+            "attention_mask": np.ones_like(tokens),
+            "token_type_ids": np.array([types], np.int64) if types else np.zeros_like(tokens),
+            "position_ids": np.arange(len(ids), dtype=np.int64)[None],
+        }
+        output: NDArray[np.float32] = self._session.run(None, {name: feed[name] for name in self._inputs})[0][
+            0
+        ]
+        return output
