@@ -1,0 +1,141 @@
+"""Carrying out a plan, in short batches that each commit whole."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import islice
+
+from sgm.database import Connection
+from sgm.errors import Unparsable
+from sgm.indexing.plan import Plan, diff
+from sgm.results import Synced
+from sgm.source import Document, Source, digest
+from sgm.store import entries, files, index
+from sgm.store.entries import Entry
+from sgm.store.pool import Pool
+
+Progress = Callable[[str, int, int], None]  # what is counted, how many are done, and of how many
+# Called inside the write lock with each path's new bytes, or None for a deletion.
+Recorder = Callable[[Connection, list[tuple[str, bytes | None]]], None]
+
+_BATCH_SECONDS = 0.5
+_BATCH_FILES = 1000
+_BATCH_BYTES = 8 * 2**20
+_TRIES = 3  # for a file that keeps changing while it is read
+
+
+@dataclass
+class _Read:
+    path: str
+    document: Document
+    digest: str
+    entry: Entry | None = None  # None when the index has this content already, or when it is refused
+    refusal: str | None = None
+
+
+@dataclass
+class Applier:
+    pool: Pool
+    source: Source
+    language: str
+    record: Recorder | None = None
+    progress: Progress | None = None
+    report: Synced = field(default_factory=Synced)
+    unreadable: dict[str, str] = field(default_factory=dict)
+
+    def apply(self, plan: Plan) -> None:
+        """Removals go first and share a batch with the first reads, so that a move is one change."""
+        self.report.unchanged += plan.unchanged
+        to_read, to_remove = deque(plan.to_read), plan.to_remove
+        tries: dict[str, int] = {}
+        while to_read or to_remove:
+            removals, to_remove = to_remove[:_BATCH_FILES], to_remove[_BATCH_FILES:]
+            batch = [] if to_remove else self._read_batch(to_read)
+            with self.pool.write() as db:
+                for path in self._commit(db, batch, removals):
+                    tries[path] = tries.get(path, 1) + 1
+                    to_read += [path] * (tries[path] <= _TRIES)
+                index.put(db, "unread", len(to_read))
+            if self.progress and plan.to_read:
+                self.progress("notes", max(len(plan.to_read) - len(to_read), 0), len(plan.to_read))
+
+    def _read_batch(self, to_read: deque[str]) -> list[_Read]:
+        with self.pool.read() as db:
+            known = files.digests(db, islice(to_read, _BATCH_FILES))
+        batch: list[_Read] = []
+        deadline, size = time.monotonic() + _BATCH_SECONDS, 0
+        while to_read and len(batch) < _BATCH_FILES and size < _BATCH_BYTES and time.monotonic() < deadline:
+            path = to_read.popleft()
+            if read := self._read(path, known.get(path)):
+                batch.append(read)
+                size += len(read.document.data)
+        return batch
+
+    def _read(self, path: str, known_digest: str | None) -> _Read | None:
+        try:
+            document = self.source.read(path)
+        except Unparsable as error:
+            stamp = self.source.stamp(path) or ""
+            return _Read(path, Document(b"", stamp, 0), stamp, refusal=str(error))
+        except FileNotFoundError:
+            return None  # the next sync finds it gone, or back
+        except OSError as error:
+            self.unreadable[path] = f"cannot be read: {error.strerror}"
+            return None
+        read = _Read(path, document, digest(document.data))
+        if read.digest != known_digest:
+            from sgm.indexing.entry import make_entry  # the parsers take a while to import
+            from sgm.vault.note import parse_note
+
+            try:
+                read.entry = make_entry(parse_note(path, document.data), document.modified, self.language)
+            except Unparsable as error:
+                read.refusal = str(error)
+            except Exception as error:  # noqa: BLE001 - one odd note never stops a run
+                read.refusal = f"sgm failed to parse it ({error!r}); please report this"
+        return read
+
+    def _commit(self, db: Connection, batch: list[_Read], removals: list[str]) -> list[str]:
+        """Checks again, now that no other writer can act. Returns the paths that must be read anew."""
+        known = files.digests(db, [*removals, *(read.path for read in batch)])
+        if removals:
+            removals = diff(self.source.list(removals), files.stamps(db, removals)).to_remove
+        fresh = {
+            read.path: read
+            for read in batch
+            if self.source.stamp(read.path) == read.document.stamp
+            and (read.entry or read.refusal or known.get(read.path) == read.digest)
+        }
+        if self.record:
+            contents = [(read.path, None if read.refusal else read.document.data) for read in fresh.values()]
+            self.record(db, [*((path, None) for path in removals), *contents])
+        rewritten: list[int] = []
+        keys: set[str] = set()
+        for path in removals:
+            files.remove(db, path)
+            keys |= entries.remove(db, path)
+            self.report.removed += 1
+        for read in fresh.values():
+            keys |= self._store(db, read, known.get(read.path), rewritten)
+        if rewritten or keys:
+            from sgm.indexing.relink import relink
+
+            relink(db, rewritten, keys)
+            index.next_generation(db)
+        return [read.path for read in batch if read.path not in fresh]
+
+    def _store(self, db: Connection, read: _Read, known_digest: str | None, rewritten: list[int]) -> set[str]:
+        stamp = read.document.stamp if read.document.is_settled else ""
+        if known_digest == read.digest:
+            files.restamp(db, read.path, stamp)
+            self.report.unchanged += 1
+            return set()
+        files.put(db, read.path, stamp, read.digest, read.refusal)
+        if read.entry is None:
+            return entries.remove(db, read.path)
+        note, keys = entries.put(db, read.entry)
+        rewritten.append(note)
+        self.report.added += known_digest is None
+        self.report.changed += known_digest is not None
+        return keys

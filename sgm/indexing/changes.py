@@ -1,0 +1,102 @@
+"""File events, boiled down to which paths to look at."""
+
+import logging
+import os
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from watchdog import events
+from watchdog.observers import Observer
+
+from sgm.language.words import well_formed
+from sgm.vault.folder import NOTE_ENDINGS
+from sgm.vault.ignore import RULE_FILES, is_hidden
+
+_QUIET_SECONDS = 0.1  # a save is several events; wait for the last
+_LONGEST_WAIT = 1.0  # but not for ever, while something writes without pause
+_MOST_PATHS = 2000  # past this, one scan is quicker
+# Opening and reading are left out, or indexing would trigger itself.
+_KINDS: list[type[events.FileSystemEvent]] = [
+    events.FileCreatedEvent,
+    events.FileModifiedEvent,
+    events.FileAttribEvent,
+    events.FileMovedEvent,
+    events.FileDeletedEvent,
+    events.DirCreatedEvent,
+    events.DirMovedEvent,
+    events.DirDeletedEvent,
+    events.DirAttribEvent,
+    events.EventsLostEvent,
+]
+
+
+class Changes(events.FileSystemEventHandler):
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._signal = threading.Condition()
+        self._paths: set[str] = set()
+        self._is_everything = False
+        self._last_event = 0.0
+
+    def dispatch(self, event: events.FileSystemEvent) -> None:
+        if isinstance(event, events.EventsLostEvent):
+            self.add(None)
+            return
+        for changed in filter(None, (event.src_path, event.dest_path)):
+            path = os.fsdecode(changed).removeprefix(f"{self._root}{os.sep}").replace(os.sep, "/")
+            may_be_folder = event.is_directory or (os.name == "nt" and event.event_type == "deleted")
+            if path in RULE_FILES or path == ".obsidian" or path.endswith(".icloud") or os.path.isabs(path):
+                self.add(None)
+            elif is_hidden(path) or well_formed(path) != path:
+                continue
+            elif path.lower().endswith(NOTE_ENDINGS) and not event.is_directory:
+                self.add(path)
+            elif may_be_folder:
+                self.add(None)
+
+    def add(self, path: str | None) -> None:
+        """None stands for the whole vault."""
+        with self._signal:
+            self._is_everything |= path is None or len(self._paths) > _MOST_PATHS
+            if path and not self._is_everything:
+                self._paths.add(path)
+            self._last_event = time.monotonic()
+            self._signal.notify()
+
+    def take(self, timeout: float) -> list[str] | None:
+        """The changed paths once things are quiet: none at the timeout, or None for the whole vault."""
+        with self._signal:
+            if not self._signal.wait_for(lambda: self._paths or self._is_everything, timeout):
+                return []
+            latest = time.monotonic() + _LONGEST_WAIT
+            while (wait := min(self._last_event + _QUIET_SECONDS, latest) - time.monotonic()) > 0:
+                self._signal.wait(wait)
+            taken = None if self._is_everything else sorted(self._paths)
+            self._paths, self._is_everything = set(), False
+            return taken
+
+
+class Subscription(logging.Handler):
+    """The operating system's events for one folder. Starting raises OSError at the watch limit."""
+
+    def __init__(self, root: Path, changes: Changes) -> None:
+        super().__init__(logging.WARNING)
+        self.is_partial = False
+        self._observer = Observer()
+        self._observer.schedule(changes, str(root), recursive=True, event_filter=_KINDS)
+        self._observer.start()
+        logging.getLogger("watchdog").addHandler(self)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.is_partial = True  # a limit that is reached later is only logged
+
+    def is_alive(self) -> bool:
+        return self._observer.is_alive() and all(emitter.is_alive() for emitter in self._observer.emitters)
+
+    def cancel(self) -> None:
+        logging.getLogger("watchdog").removeHandler(self)
+        with suppress(OSError):
+            self._observer.stop()
+        self._observer.join(2)

@@ -1,0 +1,104 @@
+"""Writing one note into the index, and taking it out."""
+
+import json
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sgm.database import Connection
+from sgm.store import vectors
+from sgm.store.ids import chunk_id, chunk_range
+
+
+class ChunkEntry(NamedTuple):
+    heading: str
+    first_line: int
+    last_line: int
+    text: str
+    is_properties: bool
+    digest: int | None  # of the text to embed; None for a chunk that is found by keyword only
+    name_terms: list[str]
+    body_terms: list[str]
+
+
+@dataclass
+class Entry:
+    path: str
+    title: str
+    date: str | None
+    valid_from: str | None
+    valid_to: str | None
+    retracted: bool
+    reason: str | None
+    modified: float
+    language: str
+    body_digest: str
+    problems: list[str]
+    facets: list[tuple[str, str, str]]  # name, value to compare, value as written; a tag's name is #
+    names: list[tuple[str, str]]  # link key, and the alias that gives it or ""
+    phrases: list[tuple[str, str]]  # its names as prose spells them: first words, all words
+    links: list[tuple[str, str, str]]  # as written, kind, link key
+    chunks: list[ChunkEntry]
+
+
+def put(db: Connection, entry: Entry) -> tuple[int, set[str]]:
+    """Returns the note's id, which an edit keeps, and the link keys whose meaning may have changed."""
+    note, old_names = _clear(db, entry.path)
+    words = sum(len(chunk.body_terms) for chunk in entry.chunks) + len(entry.chunks[-1].name_terms)
+    row = vars(entry) | {"id": note, "count": len(entry.chunks), "words": words}
+    note = db.execute(
+        """INSERT INTO notes VALUES (:id, :path, :title, :date, :valid_from, :valid_to, :retracted, :reason,
+           :modified, :language, :count, :words, :body_digest, :problems) RETURNING id""",
+        row | {"problems": json.dumps(entry.problems) if entry.problems else None},
+    ).fetchone()[0]
+    _count(db, entry.language, 1, len(entry.chunks), words)
+    facets = ((name, value, note, written) for name, value, written in entry.facets)
+    db.executemany("INSERT OR IGNORE INTO facets VALUES (?, ?, ?, ?)", facets)
+    db.executemany("INSERT OR IGNORE INTO names VALUES (?, ?, ?)", ((note, *name) for name in entry.names))
+    db.executemany(
+        "INSERT OR IGNORE INTO phrases VALUES (?, ?, ?)", ((note, *each) for each in entry.phrases)
+    )
+    links = ((note, position, *link) for position, link in enumerate(entry.links))
+    db.executemany("INSERT INTO links VALUES (?, ?, ?, ?, ?, NULL)", links)
+    for place, chunk in enumerate(entry.chunks):
+        key = chunk_id(note, place, len(chunk.name_terms) + len(chunk.body_terms), words)
+        db.execute("INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?)", (key, *chunk[:6]))
+        db.execute(
+            "INSERT INTO terms (rowid, name, body) VALUES (?, ?, ?)",
+            (key, " ".join(chunk.name_terms), " ".join(chunk.body_terms)),
+        )
+        if chunk.digest is not None:
+            vectors.attach_or_queue(db, key, chunk.digest, entry.modified)
+    return note, {key for key, _ in old_names.symmetric_difference(entry.names)}
+
+
+def remove(db: Connection, path: str) -> set[str]:
+    """Returns the link keys whose meaning may have changed."""
+    return {key for key, _ in _clear(db, path)[1]}
+
+
+def _clear(db: Connection, path: str) -> tuple[int | None, set[tuple[str, str]]]:
+    row = db.execute("SELECT id, language, chunks, words FROM notes WHERE path = ?", (path,)).fetchone()
+    if row is None:
+        return None, set()
+    note, language, chunks, words = row
+    names = set(db.execute("SELECT key, alias FROM names WHERE note = ?", (note,)))
+    _count(db, language, -1, -chunks, -words)
+    for table, column in (
+        ("notes", "id"),
+        ("facets", "note"),
+        ("names", "note"),
+        ("phrases", "note"),
+        ("links", "source"),
+    ):
+        db.execute(f"DELETE FROM {table} WHERE {column} = ?", (note,))
+    for table, column in (("chunks", "id"), ("terms", "rowid"), ("embedded", "chunk"), ("backlog", "chunk")):
+        db.execute(f"DELETE FROM {table} WHERE {column} BETWEEN ? AND ?", chunk_range(note))
+    return note, names
+
+
+def _count(db: Connection, language: str, notes: int, chunks: int, words: int) -> None:
+    db.execute(
+        """INSERT INTO totals VALUES (:language, :notes, :chunks, :words) ON CONFLICT DO UPDATE
+           SET notes = notes + :notes, chunks = chunks + :chunks, words = words + :words""",
+        {"language": language, "notes": notes, "chunks": chunks, "words": words},
+    )

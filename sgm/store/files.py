@@ -1,0 +1,50 @@
+"""What the index last saw of each file."""
+
+from collections.abc import Iterable
+
+from sgm.database import Connection
+from sgm.store.ids import AMONG, listed
+
+
+def stamps(db: Connection, only: Iterable[str] | None = None) -> dict[str, str]:
+    if only is None:
+        return dict(db.execute("SELECT path, stamp FROM files"))
+    return dict(db.execute(f"SELECT path, stamp FROM files WHERE path {AMONG}", (listed(only),)))
+
+
+def some_others(db: Connection, paths: Iterable[str]) -> list[str]:
+    return [
+        row[0]
+        for row in db.execute(f"SELECT path FROM files WHERE path NOT {AMONG} LIMIT 20", (listed(paths),))
+    ]
+
+
+def digests(db: Connection, only: Iterable[str]) -> dict[str, str]:
+    return dict(db.execute(f"SELECT path, digest FROM files WHERE path {AMONG}", (listed(only),)))
+
+
+def refusals(db: Connection) -> dict[str, str]:
+    """The files that could not be parsed, and why. They are not tried again until they change."""
+    return dict(db.execute("SELECT path, refusal FROM files WHERE refusal IS NOT NULL"))
+
+
+def put(db: Connection, path: str, stamp: str, digest: str, refusal: str | None) -> None:
+    db.execute("REPLACE INTO files VALUES (?, ?, ?, ?)", (path, stamp, digest, refusal))
+
+
+def restamp(db: Connection, path: str, stamp: str) -> None:
+    db.execute("UPDATE files SET stamp = ? WHERE path = ?", (stamp, path))
+
+
+def remove(db: Connection, path: str) -> None:
+    db.execute("DELETE FROM files WHERE path = ?", (path,))
+
+
+def distrust_stamps(db: Connection) -> None:
+    """Have the next sync read every file."""
+    db.execute("UPDATE files SET stamp = ''")
+
+
+def distrust_contents(db: Connection) -> None:
+    """Have the next sync read and parse every file."""
+    db.execute("UPDATE files SET stamp = '', digest = ''")

@@ -1,0 +1,55 @@
+"""Chunk ids, which carry what scoring needs, so that a posting list alone gives BM25 and scope.
+
+From the high bits down: the note, the chunk's place in it, and the lengths of the chunk and of
+the note, each in one logarithmic byte.
+"""
+
+import json
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ids = NDArray[np.int64]
+Mask = NDArray[np.bool_]  # by note id
+
+NOTE_SHIFT = 36
+MOST_CHUNKS = 2**20
+_STEPS = 10  # for each doubling of a length
+_LENGTHS = 2.0 ** (np.arange(256) / _STEPS)
+AMONG = "IN (SELECT value FROM json_each(?))"  # takes `listed(...)`; no limit on the number of values
+
+
+def chunk_id(note: int, place: int, chunk_words: int, note_words: int) -> int:
+    return note << NOTE_SHIFT | place << 16 | _byte(chunk_words) << 8 | _byte(note_words)
+
+
+def chunk_range(note: int) -> tuple[int, int]:
+    return note << NOTE_SHIFT, ((note + 1) << NOTE_SHIFT) - 1
+
+
+def chunk_lengths(ids: Ids) -> NDArray[np.float64]:
+    return _LENGTHS[ids >> 8 & 0xFF]
+
+
+def note_lengths(ids: Ids) -> NDArray[np.float64]:
+    return _LENGTHS[ids & 0xFF]
+
+
+def within(ids: Ids, allowed: Mask | None) -> Mask:
+    """Which chunks belong to allowed notes. A mask ends in False, which covers any newer note."""
+    return np.ones(len(ids), bool) if allowed is None else allowed.take(ids >> NOTE_SHIFT, mode="clip")
+
+
+def parsed(joined: str | None) -> Ids:
+    """The result of group_concat: far quicker than a Python row for each id."""
+    return np.fromstring(joined or "", np.int64, sep=",")
+
+
+def listed(values: Iterable[int | str]) -> str:
+    return json.dumps(list(values))
+
+
+def _byte(length: int) -> int:
+    return min(round(_STEPS * math.log2(max(length, 1))), 255)

@@ -1,0 +1,70 @@
+"""The schema of an index, and the few values that describe it as a whole."""
+
+from pathlib import Path
+from typing import Any
+
+from sgm.database import Connection, script
+from sgm.store.pool import Pool
+
+_IDENTITY = 0x73676D69  # "sgmi"
+_SCHEMA = """
+CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
+INSERT INTO meta VALUES ('epoch', hex(randomblob(8))), ('generation', 0);
+CREATE TABLE files (path TEXT PRIMARY KEY, stamp TEXT NOT NULL, digest TEXT NOT NULL, refusal TEXT) WITHOUT ROWID;
+CREATE INDEX files_refused ON files (path) WHERE refusal IS NOT NULL;
+CREATE TABLE notes (
+    id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, title TEXT NOT NULL, date TEXT,
+    valid_from TEXT, valid_to TEXT, retracted INTEGER NOT NULL, reason TEXT,
+    modified REAL NOT NULL, language TEXT NOT NULL, chunks INTEGER NOT NULL, words INTEGER NOT NULL,
+    body_digest TEXT NOT NULL, problems TEXT
+);
+CREATE INDEX notes_by_date ON notes (date) WHERE date IS NOT NULL;
+CREATE INDEX notes_by_body ON notes (body_digest);
+CREATE INDEX notes_closed ON notes (id) WHERE retracted OR valid_to IS NOT NULL;
+CREATE TABLE totals (language TEXT PRIMARY KEY, notes INTEGER, chunks INTEGER, words INTEGER) WITHOUT ROWID;
+CREATE TABLE facets (name TEXT, value TEXT, note INTEGER, written TEXT, PRIMARY KEY (note, name, value)) WITHOUT ROWID;
+CREATE INDEX facets_by_value ON facets (name, value);
+CREATE TABLE names (note INTEGER, key TEXT, alias TEXT, PRIMARY KEY (note, key, alias)) WITHOUT ROWID;
+CREATE INDEX names_by_key ON names (key);
+CREATE TABLE phrases (note INTEGER, head TEXT, phrase TEXT, PRIMARY KEY (note, head, phrase)) WITHOUT ROWID;
+CREATE INDEX phrases_by_head ON phrases (head);
+CREATE TABLE links (
+    source INTEGER, position INTEGER, written TEXT NOT NULL, kind TEXT NOT NULL, key TEXT NOT NULL, target INTEGER,
+    PRIMARY KEY (source, position)
+) WITHOUT ROWID;
+CREATE INDEX links_by_key ON links (key);
+CREATE INDEX links_by_target ON links (target);
+CREATE INDEX links_of_succession ON links (kind, target) WHERE kind != 'link';
+CREATE TABLE chunks (
+    id INTEGER PRIMARY KEY, heading TEXT NOT NULL, first_line INTEGER NOT NULL, last_line INTEGER NOT NULL,
+    text TEXT NOT NULL, is_properties INTEGER NOT NULL, digest INTEGER
+);
+CREATE VIRTUAL TABLE terms USING fts5(name, body, columnsize = 0, tokenize = "ascii tokenchars ':+#'");
+CREATE VIRTUAL TABLE postings USING fts5vocab(terms, instance);
+CREATE TABLE vectors (id INTEGER PRIMARY KEY, model TEXT, digest INTEGER, vector BLOB, UNIQUE (digest, model));
+CREATE TABLE embedded (serial INTEGER PRIMARY KEY AUTOINCREMENT, chunk INTEGER NOT NULL UNIQUE, vector INTEGER);
+CREATE TABLE backlog (chunk INTEGER PRIMARY KEY, modified REAL);
+CREATE INDEX backlog_by_age ON backlog (modified)
+"""
+
+
+def open_index(path: Path) -> Pool:
+    return Pool(path, _IDENTITY, [script(_SCHEMA)], is_derived=True)
+
+
+def get(db: Connection, key: str) -> Any:
+    row = db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+    return row[0] if row else None
+
+
+def put(db: Connection, key: str, value: str | float | None) -> None:
+    db.execute("REPLACE INTO meta VALUES (?, ?)", (key, value))
+
+
+def generation(db: Connection) -> tuple[str, int]:
+    """Changes whenever a note does."""
+    return get(db, "epoch"), get(db, "generation")
+
+
+def next_generation(db: Connection) -> None:
+    db.execute("UPDATE meta SET value = value + 1 WHERE key = 'generation'")

@@ -1,0 +1,49 @@
+"""Posting lists from FTS5. A term reaches it only as a bound value or a quoted string."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sgm.database import Connection
+from sgm.language.question import Term
+from sgm.store.ids import Ids, parsed
+
+
+def postings(db: Connection, term: Term) -> tuple[Ids, Ids]:
+    """A chunk id for each time that the term occurs: in notes' names, and in their text."""
+    if term.is_phrase:
+        return _matching(db, f"name: ({_expression(term)})"), _matching(db, f"body: ({_expression(term)})")
+    query = """SELECT group_concat(doc) FILTER (WHERE col = 'name'), group_concat(doc) FILTER (WHERE col = 'body')
+               FROM postings WHERE term = ?"""
+    rows = [db.execute(query, form).fetchone() for form in term.forms]
+    return np.concatenate([parsed(row[0]) for row in rows]), np.concatenate([parsed(row[1]) for row in rows])
+
+
+def nth_chunk(db: Connection, term: Term, n: int) -> int | None:
+    """None when at most `n` chunks hold the term. The lower the id, the commoner the term."""
+    query = "SELECT rowid FROM terms WHERE terms MATCH ? LIMIT 1 OFFSET ?"
+    row = db.execute(query, (_expression(term), n)).fetchone()
+    return int(row[0]) if row else None
+
+
+def chunks_with(db: Connection, term: Term) -> Iterator[int]:
+    return (row[0] for row in db.execute("SELECT rowid FROM terms WHERE terms MATCH ?", (_expression(term),)))
+
+
+def compact(db: Connection) -> None:
+    """Merge the segments, which also drops the terms of deleted text."""
+    db.execute("INSERT INTO terms (terms) VALUES ('optimize')")
+
+
+def verify(db: Connection) -> None:
+    db.execute("INSERT INTO terms (terms) VALUES ('integrity-check')")
+
+
+def _matching(db: Connection, expression: str) -> Ids:
+    return parsed(
+        db.execute("SELECT group_concat(rowid) FROM terms WHERE terms MATCH ?", (expression,)).fetchone()[0]
+    )
+
+
+def _expression(term: Term) -> str:
+    return " OR ".join('"' + " ".join(form).replace('"', '""') + '"' for form in term.forms)

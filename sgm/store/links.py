@@ -1,0 +1,71 @@
+"""Links, and the names that they resolve to."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sgm.database import Connection
+from sgm.store.ids import AMONG, listed
+
+
+class LinkRow(NamedTuple):
+    source: int
+    position: int
+    source_path: str
+    written: str
+    kind: str
+    key: str
+    target: int | None
+
+
+class NameRow(NamedTuple):
+    key: str
+    alias: str  # empty for the file's own name
+    note: int
+    path: str
+
+
+_LINKS = "SELECT source, position, path, written, kind, key, target FROM links JOIN notes ON id = source"
+
+
+def written_in(db: Connection, sources: Iterable[int]) -> list[LinkRow]:
+    return [LinkRow(*row) for row in db.execute(f"{_LINKS} WHERE source {AMONG}", (listed(sources),))]
+
+
+def with_keys(db: Connection, keys: Iterable[str]) -> list[LinkRow]:
+    return [LinkRow(*row) for row in db.execute(f"{_LINKS} WHERE key {AMONG}", (listed(keys),))]
+
+
+def successions(db: Connection) -> list[LinkRow]:
+    return [LinkRow(*row) for row in db.execute(f"{_LINKS} WHERE kind != 'link'")]
+
+
+def names(db: Connection, keys: Iterable[str]) -> list[NameRow]:
+    query = f"SELECT key, alias, note, path FROM names JOIN notes ON id = note WHERE key {AMONG}"
+    return [NameRow(*row) for row in db.execute(query, (listed(keys),))]
+
+
+def point(db: Connection, changes: Iterable[tuple[int | None, int, int]]) -> None:
+    """Each change is a target, a source and a position."""
+    db.executemany("UPDATE links SET target = ? WHERE source = ? AND position = ?", changes)
+
+
+def targets(db: Connection, note: int, limit: int = -1) -> list[int]:
+    query = "SELECT DISTINCT target FROM links WHERE source = ?1 AND +target != ?1 LIMIT ?2"
+    return [row[0] for row in db.execute(query, (note, limit))]
+
+
+def sources(db: Connection, note: int, limit: int = -1) -> list[int]:
+    query = "SELECT DISTINCT source FROM links WHERE target = ?1 AND source != ?1 LIMIT ?2"
+    return [row[0] for row in db.execute(query, (note, limit))]
+
+
+def degrees(db: Connection, notes: Iterable[int], limit: int) -> dict[int, int]:
+    """Links out and in, with the latter counted up to `limit`."""
+    query = """SELECT value, (SELECT count(target) FROM links WHERE source = value AND +target != value)
+                   + (SELECT count(*) FROM (SELECT 1 FROM links WHERE target = value AND source != value LIMIT ?))
+               FROM json_each(?)"""
+    return dict(db.execute(query, (limit, listed(notes))))
+
+
+def edges(db: Connection) -> list[tuple[int, int]]:
+    return db.execute("SELECT source, target FROM links WHERE target != source").fetchall()

@@ -1,0 +1,75 @@
+"""Reading notes and their chunks."""
+
+import json
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sgm.database import Connection
+from sgm.store.ids import AMONG, chunk_range, listed
+
+TAG = "#"  # the facet that holds tags
+
+
+class NoteRow(NamedTuple):
+    id: int
+    path: str
+    title: str
+    date: str | None
+    valid_from: str | None
+    valid_to: str | None
+    retracted: bool
+    reason: str | None
+    language: str
+
+
+class ChunkRow(NamedTuple):
+    id: int
+    heading: str
+    first_line: int
+    last_line: int
+    text: str
+    is_properties: bool
+
+
+_NOTES = f"SELECT {', '.join(NoteRow._fields)} FROM notes"
+
+
+def by_id(db: Connection, ids: Iterable[int]) -> dict[int, NoteRow]:
+    return {row[0]: NoteRow(*row) for row in db.execute(f"{_NOTES} WHERE id {AMONG}", (listed(ids),))}
+
+
+def by_path(db: Connection, path: str) -> NoteRow | None:
+    row = db.execute(f"{_NOTES} WHERE path = ?", (path,)).fetchone()
+    return NoteRow(*row) if row else None
+
+
+def by_body(db: Connection, digest: str) -> list[NoteRow]:
+    return [NoteRow(*row) for row in db.execute(f"{_NOTES} WHERE body_digest = ? ORDER BY path", (digest,))]
+
+
+def sample(db: Connection) -> NoteRow | None:
+    row = db.execute(f"{_NOTES} ORDER BY words < 12, random() LIMIT 1").fetchone()
+    return NoteRow(*row) if row else None
+
+
+def problems(db: Connection) -> dict[str, list[str]]:
+    rows = db.execute("SELECT path, problems FROM notes WHERE problems IS NOT NULL ORDER BY path")
+    return {path: json.loads(found) for path, found in rows}
+
+
+def facet(db: Connection, note: int, name: str) -> list[str]:
+    return [
+        row[0] for row in db.execute("SELECT written FROM facets WHERE note = ? AND name = ?", (note, name))
+    ]
+
+
+def opening_chunks(db: Connection, note: int, limit: int) -> list[int]:
+    """Its first chunks of prose, or else of properties."""
+    query = "SELECT id FROM chunks WHERE id BETWEEN ? AND ? AND is_properties = ? LIMIT ?"
+    rows = db.execute(query, (*chunk_range(note), False, limit)).fetchall()
+    return [row[0] for row in rows or db.execute(query, (*chunk_range(note), True, limit))]
+
+
+def chunks(db: Connection, ids: Iterable[int]) -> dict[int, ChunkRow]:
+    rows = db.execute(f"SELECT {', '.join(ChunkRow._fields)} FROM chunks WHERE id {AMONG}", (listed(ids),))
+    return {row[0]: ChunkRow(*row) for row in rows}

@@ -1,0 +1,174 @@
+"""The usearch file: an immutable int8 copy of the vectors, keyed by chunk id. It only proposes candidates."""
+
+import json
+import os
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sgm import locks
+from sgm.database import Connection
+from sgm.errors import StorageError
+from sgm.store import index, vectors
+from sgm.store.ids import Ids, Mask, within
+from sgm.store.pool import Pool
+from sgm.store.vectors import Matrix
+
+_LONGEST_TAIL = 4000  # newer vectors are scanned from SQLite, until there are this many
+_NARROW_SHARE = 0.1  # a filter that allows less than this scores its own rows and no others
+
+
+class Pointer(NamedTuple):
+    file: str
+    crc: int
+    serial: int  # it holds the vectors attached up to this one
+    size: int
+
+
+def pointer(db: Connection) -> Pointer | None:
+    stored = index.get(db, "snapshot")
+    return Pointer(*json.loads(stored)) if stored else None
+
+
+def is_intact(folder: Path, expected: Pointer) -> bool:
+    """usearch has no checksum, and a flipped bit can crash it."""
+    crc = 0
+    try:
+        with open(folder / expected.file, "rb", buffering=0) as file:
+            while block := file.read(2**18):
+                crc = zlib.crc32(block, crc)
+    except OSError:
+        return False
+    return crc == expected.crc
+
+
+def is_due(db: Connection) -> bool:
+    current, live = pointer(db), vectors.count(db)
+    if current is None:
+        return live > _LONGEST_TAIL or (live > 0 and not vectors.backlog_size(db))
+    tail = vectors.last_serial(db) - current.serial
+    dead = current.size + tail - live
+    return max(tail, dead) > min(_LONGEST_TAIL, 100 + live // 10)
+
+
+def refresh(pool: Pool, check: bool = False, patience: float = 0) -> bool:
+    """Write a new snapshot if one is due or, with `check`, if the last is damaged. True for the latter."""
+    folder = pool.path.parent
+    with locks.attempt(pool.path.with_suffix(".snapshot.lock"), patience) as taken:
+        if not taken:
+            return False
+        with pool.read() as db:
+            current, epoch = pointer(db), index.get(db, "epoch")
+            is_damaged = check and current is not None and not is_intact(folder, current)
+            is_wanted = is_damaged or is_due(db)
+            written = _write(db, pool.path) if is_wanted else None
+        if is_wanted:
+            with pool.write() as db:
+                if index.get(db, "epoch") == epoch:
+                    index.put(db, "snapshot", json.dumps(written) if written else None)
+                current = pointer(db)
+        for file in folder.glob(f"{pool.path.stem}.*.usearch"):
+            if current is None or file.name != current.file:
+                with suppress(OSError):  # Windows keeps a mapped file; a later refresh removes it
+                    file.unlink()
+        return is_damaged
+
+
+def _write(db: Connection, database: Path) -> Pointer | None:
+    from usearch.index import Index
+
+    built = None
+    for ids, matrix in vectors.since(db, 0):
+        if built is None:  # search is exact, so the graph is as slight as usearch allows
+            built = Index(ndim=matrix.shape[1], metric="cos", dtype="i8", connectivity=2, expansion_add=2)
+        built.add(ids.astype(np.uint64), _int8(matrix), threads=1)
+    if built is None:
+        return None
+    data = built.save()
+    path = database.with_suffix(f".{os.urandom(6).hex()}.usearch")
+    try:
+        path.touch(0o600)
+        path.write_bytes(data)
+    except OSError as error:
+        path.unlink(missing_ok=True)
+        raise StorageError(f"{path} cannot be written ({error.strerror}); free some space") from error
+    return Pointer(path.name, zlib.crc32(data), vectors.last_serial(db), len(built))
+
+
+def _int8(matrix: Matrix) -> NDArray[np.int8]:
+    """Each vector fills the range. usearch's own cast wastes most of it."""
+    largest = np.maximum(np.abs(matrix).max(axis=-1, keepdims=True), 1e-9)
+    return np.asarray(np.rint(matrix * (127 / largest)), np.int8)
+
+
+class Snapshot:
+    """An open, memory-mapped snapshot."""
+
+    def __init__(self, path: Path, view: Any) -> None:
+        self._path, self._view = path, view
+        self._status = self._stat()
+        self._keys: Ids | None = None
+        self._narrow: tuple[Mask, Ids, NDArray[np.int8]] | None = None
+
+    @classmethod
+    def open(cls, folder: Path, expected: Pointer) -> "Snapshot | None":
+        from usearch.index import Index
+
+        if not is_intact(folder, expected):
+            return None
+        try:
+            view = Index.restore(str(folder / expected.file), view=True)
+        except (RuntimeError, ValueError):  # replaced since the check
+            return None
+        return None if view is None else cls(folder / expected.file, view)
+
+    def is_untouched(self) -> bool:
+        """Reading a mapped file that something has truncated would kill the process."""
+        return self._stat() == self._status
+
+    def nearest(self, query: Matrix, count: int, allowed: Mask | None) -> Ids:
+        """The `count` nearest chunks of allowed notes, nearest first."""
+        size = len(self._view)
+        share = 1.0
+        if allowed is not None:
+            if (narrow := self._narrow) and narrow[0] is allowed:
+                return _nearest_among(*narrow[1:], query, count)
+            if self._keys is None:
+                self._keys = np.asarray(self._view.keys).astype(np.int64)
+            keys = self._keys[within(self._keys, allowed)]
+            share = len(keys) / size
+            if not len(keys):
+                return keys
+            if share < _NARROW_SHARE:
+                self._narrow = narrow = (allowed, keys, np.asarray(self._view.get(keys.astype(np.uint64))))
+                return _nearest_among(*narrow[1:], query, count)
+        wanted = count if allowed is None else int(1.5 * count / share)
+        while True:
+            found: Ids = self._view.search(
+                _int8(query), min(wanted, size), exact=True, threads=1
+            ).keys.astype(np.int64)
+            found = found[within(found, allowed)]
+            if len(found) >= count or wanted >= size:
+                return found[:count]
+            if allowed is not None and wanted > 4000:  # usearch slows with the square of the count
+                return _nearest_among(keys, np.asarray(self._view.get(keys.astype(np.uint64))), query, count)
+            wanted *= 4
+
+    def _stat(self) -> tuple[int, int, int] | None:
+        try:
+            status = self._path.stat()
+        except OSError:
+            return None
+        return status.st_ino, status.st_size, status.st_ctime_ns
+
+
+def _nearest_among(keys: Ids, rows: NDArray[np.int8], query: Matrix, count: int) -> Ids:
+    from usearch.index import MetricKind, search
+
+    matches = search(rows, _int8(query), min(count, len(keys)), MetricKind.Cos, exact=True, threads=1)
+    found: Ids = keys[matches.keys.astype(np.int64)]
+    return found
