@@ -1,0 +1,1 @@
+"""Measures the shipped pipeline on question sets."""

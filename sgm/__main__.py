@@ -1,0 +1,3 @@
+from sgm.cli.main import sgm
+
+sgm(prog_name="sgm")

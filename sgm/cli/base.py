@@ -1,0 +1,126 @@
+"""What all commands share: their options, their output, and the one place where errors are printed."""
+
+import errno
+import io
+import json
+import logging
+import os
+import sys
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from sgm.bundle import printable
+from sgm.errors import SgmError
+
+if TYPE_CHECKING:
+    from sgm.memory import Memory
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+vault_option = click.option(
+    "--vault", metavar="DIR", help="The vault. Default: SGM_VAULT, or the one indexed here."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+threads_option = click.option(
+    "--threads", type=click.IntRange(1), metavar="N", help="Use at most this many cores."
+)
+
+
+class Command(click.Command):
+    def __init__(self, *args: Any, example: str, **kwargs: Any) -> None:
+        lines = "\n".join(f"  {line}" for line in example.split("\n"))
+        kwargs["context_settings"] = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+        super().__init__(*args, epilog=f"\b\nExample:\n{lines}", **kwargs)
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="replace")
+        logging.getLogger("sgm").addHandler(_ToStderr())
+        logging.getLogger("sgm").setLevel(logging.INFO)
+        logging.getLogger("sgm").propagate = False
+        # A question may hold * or ~, which click would expand on Windows.
+        return super().main(*args, windows_expand_args=False, **kwargs)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            note("Stopped. Nothing is lost; run it again to go on.")
+            ctx.exit(130)
+        except (SgmError, OSError) as error:
+            if isinstance(error, OSError) and error.errno == errno.EPIPE:
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                ctx.exit(0)
+            cure = (
+                "" if isinstance(error, SgmError) else "; check the path, its permissions and the free space"
+            )
+            note(f"sgm: {error}{cure}")
+            ctx.exit(1)
+
+
+class Group(Command, click.Group):
+    command_class = Command
+
+
+class _ToStderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
+
+
+def subcommand(example: str) -> Callable[[Callable[..., Any]], Command]:
+    return click.command(cls=Command, example=example)
+
+
+def chosen_vault(vault: str | None) -> str | None:
+    root: str | None = click.get_current_context().find_root().params.get("vault")
+    return vault or root
+
+
+def open_memory(vault: str | None, threads: int | None = None) -> "Memory":
+    """Closed when the command ends."""
+    from sgm.memory import Memory
+
+    return click.get_current_context().with_resource(Memory(chosen_vault(vault), threads=threads))
+
+
+def has_colour() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def styled(text: str, **style: Any) -> str:
+    """Any text, made safe for a terminal."""
+    text = printable(text)
+    return click.style(text, **style) if style and has_colour() else text
+
+
+def one_line(text: str, **style: Any) -> str:
+    return styled(text.replace("\n", " "), **style)
+
+
+def show(text: str = "") -> None:
+    click.echo(text, color=has_colour())
+
+
+def show_json(value: object) -> None:
+    text = json.dumps(value, ensure_ascii=False, indent=2)
+    click.echo(
+        "".join(c if c == printable(c) else f"\\u{ord(c):04x}" for c in text)
+        if text != printable(text)
+        else text
+    )
+
+
+def note(text: str) -> None:
+    click.echo(one_line(text), err=True)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        note(f"warning: {warning}")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,99 @@
+import sys
+import time
+from collections import Counter
+from typing import Any
+
+import click
+
+from sgm.cli.base import (
+    counted,
+    json_option,
+    note,
+    one_line,
+    open_memory,
+    show,
+    show_json,
+    subcommand,
+    threads_option,
+    vault_option,
+    warn,
+)
+from sgm.results import Synced
+
+_QUIET_SECONDS = 15
+
+
+@subcommand("sgm index ~/notes --model fast")
+@click.argument("folder", metavar="[DIR]", required=False)
+@click.option("--full", is_flag=True, help="Read every note again. Vectors are reused.")
+@click.option("--model", metavar="M", help="default, fast, multilingual, a Hugging Face id or a folder.")
+@click.option("--no-vectors", is_flag=True, help="Index text and links only.")
+@threads_option
+@vault_option
+@json_option
+def command(
+    folder: str | None,
+    full: bool,
+    model: str | None,
+    no_vectors: bool,
+    threads: int | None,
+    vault: str | None,
+    as_json: bool,
+) -> None:
+    """Bring a vault's index up to date.
+
+    Only what changed is read and embedded. The vault is never written to, and Ctrl-C loses nothing.
+    """
+    memory = open_memory(folder or vault, threads)
+    bars = _Bars()
+    try:
+        report = memory.sync(full=full, model=model, vectors=not no_vectors, progress=bars.update)
+    finally:
+        bars.close()
+    warn(report.warnings)
+    if as_json:
+        show_json(report.to_dict())
+    else:
+        _summarize(str(memory.vault), report)
+
+
+def _summarize(vault: str, report: Synced) -> None:
+    changes = ", ".join(
+        f"{getattr(report, name):,} {name}" for name in ("added", "changed", "removed", "unchanged")
+    )
+    show(f"{one_line(vault, bold=True)}: {changes}; {counted(report.embedded, 'chunk')} embedded")
+    counts = Counter(each["reason"] for each in report.skipped)
+    examples = {each["reason"]: each["path"] for each in reversed(report.skipped)}
+    for reason, count in counts.most_common(10):
+        more = f" and {count - 1:,} more" if count > 1 else ""
+        show(one_line(f"  skipped {examples[reason]}{more}: {reason}", dim=True))
+    if len(report.skipped) > min(len(counts), 10):
+        show(one_line("  --json lists every skip", dim=True))
+
+
+class _Bars:
+    """A bar with an estimate on a terminal; elsewhere, a line now and then."""
+
+    def __init__(self) -> None:
+        self._bar: Any = None
+        self._last_line = time.monotonic()
+
+    def update(self, unit: str, done: int, total: int) -> None:
+        action = "Reading" if unit == "notes" else "Embedding"
+        if sys.stderr.isatty():
+            from tqdm import tqdm
+
+            if self._bar is None or self._bar.desc != action:
+                self.close()
+                self._bar = tqdm(
+                    desc=action, unit=f" {unit}", total=total, initial=done, leave=False, smoothing=0.05
+                )
+            self._bar.total = total
+            self._bar.update(done - self._bar.n)
+        elif time.monotonic() - self._last_line > _QUIET_SECONDS:
+            self._last_line = time.monotonic()
+            note(f"{action}: {done:,} of {total:,} {unit}")
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()

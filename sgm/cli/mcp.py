@@ -1,0 +1,36 @@
+import click
+
+from sgm.bundle import recall_text
+from sgm.cli.base import open_memory, show, subcommand, threads_option, vault_option
+from sgm.server import lifetime  # noqa: F401 - it notes who the parent is, before the slow imports
+
+
+@subcommand('claude mcp add sgm -- sgm mcp --vault ~/notes\nsgm mcp --test "who runs the kiln?"')
+@click.option("--read-only", is_flag=True, help="Leave out the tools that write.")
+@click.option(
+    "--folder", multiple=True, metavar="F", help="Confine every tool to this folder. May be repeated."
+)
+@click.option(
+    "--test",
+    "question",
+    is_flag=False,
+    flag_value="What are these notes about?",
+    metavar="[QUESTION]",
+    help="Run one recall, print what an agent would get, and exit.",
+)
+@threads_option
+@vault_option
+def command(
+    read_only: bool, folder: tuple[str, ...], question: str | None, threads: int | None, vault: str | None
+) -> None:
+    """Serve the vault to an agent, by MCP on stdio.
+
+    It keeps the index fresh while it runs, and ends when stdin closes.
+    """
+    memory = open_memory(vault, threads).confined(folder)
+    if question is None:
+        from sgm.server.stdio import serve_stdio
+
+        serve_stdio(memory, read_only)
+    else:
+        show(recall_text(memory.recall(question, sync=True)))

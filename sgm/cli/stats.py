@@ -1,0 +1,90 @@
+from pathlib import Path
+
+import click
+
+from sgm.cli.base import (
+    chosen_vault,
+    counted,
+    json_option,
+    note,
+    one_line,
+    show,
+    show_json,
+    subcommand,
+    vault_option,
+)
+from sgm.errors import BadInput
+from sgm.results import Json
+from sgm.settings import choose_vault
+
+COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
+_THRESHOLDS = {
+    "orphan-warn": "Percent of orphans that warns (5).",
+    "orphan-fail": "Percent of orphans above which it fails (15).",
+    "degree-ok-min": "Fewest links a note that is ok (3).",
+    "degree-ok-max": "Most links a note that is ok (8).",
+    "degree-warn-min": "Fewest links a note that only warns (2).",
+    "degree-warn-max": "Most links a note that only warns (10).",
+    "component-ok": "Percent in the largest connected part that is ok (80).",
+    "stale-days": "Days after which a concept note is stale (90).",
+    "stale-warn": "Percent of stale concepts above which it warns (50).",
+}
+_SHOWN = 4
+
+
+@subcommand("sgm stats ~/notes --html health.html")
+@click.argument("folder", metavar="[DIR]", required=False)
+@click.option(
+    "--html", type=click.Path(dir_okay=False, path_type=Path), help="Also write a page with a picture."
+)
+@click.option("--today", metavar="DATE", help="Judge staleness as on this day.")
+@vault_option
+@json_option
+def command(
+    folder: str | None,
+    html: Path | None,
+    today: str | None,
+    vault: str | None,
+    as_json: bool,
+    **thresholds: float | None,
+) -> None:
+    """Show a vault's health.
+
+    It needs no index and no model. Exits 0, 1 or 2 for ok, warn or fail.
+    """
+    from sgm.health.stats import vault_stats
+
+    if html and html.suffix.lower() in (".md", ".canvas"):
+        raise BadInput(f"{html} would be a note; give the page a name that ends in .html")
+    chosen = {name: value for name, value in thresholds.items() if value is not None}
+    stats = vault_stats(choose_vault(chosen_vault(folder or vault)), today, **chosen)
+    if html:
+        from sgm.health.page import page
+
+        html.write_text(page(stats), encoding="utf-8", errors="replace")
+        note(f"Wrote {html}")
+    (show_json if as_json else _print)(stats.to_dict())
+    click.get_current_context().exit(stats.exit_code)
+
+
+command.params += [
+    click.Option([f"--threshold-{name}", name.replace("-", "_")], type=float, metavar="N", help=meaning)
+    for name, meaning in _THRESHOLDS.items()
+]
+
+
+def _print(stats: Json) -> None:
+    show(f"{one_line(stats['notes_dir'], bold=True)}: {counted(stats['pages'], 'note')}\n")
+    for metric in stats["metrics"]:
+        verdict = one_line(f"{metric['verdict']:4}", fg=COLOURS[metric["verdict"]])
+        value = f"{metric['value']:g}{'%' if metric['unit'] == '%' else ' '}"
+        show(f"{verdict}  {metric['name']:14} {value:>7}  {one_line(metric['detail'], dim=True)}")
+    for finding in stats["findings"].values():
+        if finding["count"]:
+            title = one_line(f"{finding['title']} ({finding['count']:,})", bold=True)
+            show(f"\n{title}  {one_line(finding['advice'], dim=True)}")
+        for example in finding["examples"][:_SHOWN]:
+            notes = "" if example["notes"] == [example["name"]] else ", ".join(example["notes"][:2])
+            show(
+                f"  {one_line(example['name'], fg='cyan')}  {one_line(example['detail'])} {one_line(notes)}".rstrip()
+            )

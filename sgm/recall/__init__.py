@@ -1,0 +1,1 @@
+"""Which passages answer this question? Keyword, dense, fusion, graph, time, passages, confidence."""

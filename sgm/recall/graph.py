@@ -1,0 +1,60 @@
+"""What the links add to a ranking."""
+
+import math
+
+from sgm.recall.pagerank import Edge, walk
+from sgm.recall.ranking import Ranking
+from sgm.store import links
+
+SEED_SHARPNESS = 0.15  # a seed that scores this much below the top has a third of its weight
+BACKLINK_WEIGHT = 0.3  # a note says more about what it cites than about who cites it
+GAIN = 1.2
+HUB_DEGREE = 20  # past this many links, a note is partly an index page
+_WIDEST_FAN = 150  # more neighbours than this would each get next to nothing
+_MOST_GAINERS = 40
+
+
+def expand(ranking: Ranking) -> None:
+    direct = ranking.ordered(2 * ranking.steps.seeds)
+    if not direct:
+        return
+    top = direct[0]
+    seeds = {each.note: math.exp((each.score - top.score) / SEED_SHARPNESS) for each in direct}
+    walked = walk(seeds, lambda note: _edges(ranking, note), ranking.steps.rounds, ranking.steps.seeds)
+    by_mass = sorted(walked.arrivals, key=lambda note: -walked.arrivals[note].mass)
+    gainers = {*by_mass[:_MOST_GAINERS], *(note for note in seeds if note in walked.arrivals)}
+    degrees = links.degrees(ranking.db, gainers, 100 * HUB_DEGREE) if ranking.steps.hub_damping else {}
+    for note in gainers:
+        arrival, candidate = walked.arrivals[note], ranking.candidate(note)
+        damping = math.sqrt(max(degrees.get(note, 0) / HUB_DEGREE, 1))
+        gain = GAIN * math.sqrt(arrival.mass / walked.mass[top.note]) / damping
+        candidate.via, candidate.is_indirect = (arrival.source, arrival.kind), gain > candidate.score / 2
+        candidate.parts["graph"] = gain
+    _keep_first(ranking, top.note)
+
+
+def _keep_first(ranking: Ranking, note: int) -> None:
+    """The graph adds, and never buries."""
+    top = ranking.candidates[note]
+    top.via, top.is_indirect = None, False
+    lead = max(
+        each.score for each in ranking.candidates.values() if each is not top or len(ranking.candidates) == 1
+    )
+    if len(ranking.candidates) > 1 and lead + 1e-3 > top.score:
+        top.parts["best_direct"] = lead + 1e-3 - top.score
+
+
+def _edges(ranking: Ranking, note: int) -> list[Edge]:
+    db, view = ranking.db, ranking.view
+    weights: dict[int, tuple[float, str]] = {}
+    unseen = 0.0
+    for find, weight, kind in ((links.sources, BACKLINK_WEIGHT, "backlink"), (links.targets, 1.0, "link")):
+        found = find(db, note, _WIDEST_FAN + 1 if view.allowed is None else 20 * _WIDEST_FAN)
+        found = view.among(found)
+        if len(found) > _WIDEST_FAN:
+            unseen += weight * _WIDEST_FAN
+            continue
+        for other in found:
+            weights[other] = (weight + weights.get(other, (0, ""))[0], kind)
+    total = unseen + sum(weight for weight, _ in weights.values())
+    return [Edge(other, weight / total, kind) for other, (weight, kind) in weights.items()]

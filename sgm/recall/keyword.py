@@ -1,0 +1,145 @@
+"""BM25 of each chunk and of each whole note, from posting lists."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sgm.database import Connection
+from sgm.language.question import Term
+from sgm.recall.view import View
+from sgm.store import keyword, selection
+from sgm.store.ids import NOTE_SHIFT, Ids, chunk_lengths, note_lengths, within
+
+Floats = NDArray[np.float64]
+
+K1, B = 1.2, 0.75
+NAME_WEIGHT = 4  # a word in the title or an alias counts as four in the text
+COMMON_SHARE = 0.03  # in a large vault, a term in more chunks than this costs much and tells little
+COMMON_CHUNKS = 3000  # but a shorter list is always read
+FEWEST_TERMS = 2
+
+
+@dataclass
+class Scores:
+    """Scores by ascending id."""
+
+    ids: Ids = field(default_factory=lambda: np.zeros(0, np.int64))
+    values: Floats = field(default_factory=lambda: np.zeros(0))
+
+    def top(self, count: int) -> dict[int, float]:
+        floor = np.partition(self.values, -count)[-count] if len(self.values) > count else -np.inf
+        chosen = np.flatnonzero(self.values >= floor)
+        chosen = chosen[np.argsort(-self.values[chosen], kind="stable")[:count]]
+        return dict(zip(self.ids[chosen].tolist(), self.values[chosen].tolist(), strict=True))
+
+    def between(self, low: int, high: int) -> dict[int, float]:
+        start, end = np.searchsorted(self.ids, (low, high + 1))
+        return dict(zip(self.ids[start:end].tolist(), self.values[start:end].tolist(), strict=True))
+
+    def best_by_note(self) -> "Scores":
+        notes = self.ids >> NOTE_SHIFT
+        starts = _starts(notes)
+        return Scores(notes[starts], np.maximum.reduceat(self.values, starts))
+
+
+@dataclass
+class Match:
+    """Where one term occurs."""
+
+    term: Term
+    rarity: float  # its inverse document frequency among notes
+    chunks: Scores
+    notes: Scores
+
+
+@dataclass
+class Keyword:
+    matches: list[Match]
+    common: list[Term]  # in the view, but too frequent to be scored
+    missing: list[Term]
+    chunks: Scores
+    notes: Scores
+
+
+def search(db: Connection, view: View, terms: list[Term]) -> Keyword:
+    common = _too_common(db, terms)
+    found = {term: _match(db, view, term) for term in terms if term not in common}
+    for term in common:  # rarest first, while the question has too little else to go on
+        if sum(match is not None for match in found.values()) < FEWEST_TERMS:
+            found[term] = _match(db, view, term)
+        elif not any(view.allows(chunk >> NOTE_SHIFT) for chunk in keyword.chunks_with(db, term)):
+            found[term] = None
+    matches = [match for match in found.values() if match]
+    return Keyword(
+        matches,
+        common=[term for term in common if term not in found],
+        missing=[term for term in terms if term in found and found[term] is None],
+        chunks=_summed([match.chunks for match in matches]),
+        notes=_summed([match.notes for match in matches]),
+    )
+
+
+def rarity(holders: float, total: float) -> float:
+    return math.log(1 + max(total - holders + 0.5, 0.5) / (holders + 0.5))
+
+
+def _too_common(db: Connection, terms: list[Term]) -> list[Term]:
+    chunks = selection.totals(db).chunks
+    limit = max(COMMON_CHUNKS, int(chunks * COMMON_SHARE))
+    if chunks <= 3 * limit:
+        return []
+    reached = {term: keyword.nth_chunk(db, term, limit) or 0 for term in terms if not term.is_phrase}
+    return sorted((term for term in reached if reached[term]), key=lambda term: -reached[term])
+
+
+def _match(db: Connection, view: View, term: Term) -> Match | None:
+    in_names, in_text = (ids[within(ids, view.allowed)] for ids in keyword.postings(db, term))
+    occurrences = np.sort(np.concatenate([in_names, in_text]), kind="stable")
+    if not len(occurrences):
+        return None
+    total = view.totals
+    chunks, counts = _counted(occurrences)
+    by_chunk = _saturated(counts, chunk_lengths(chunks) * total.chunks / max(total.words, 1))
+    starts = _starts(chunks >> NOTE_SHIFT)
+    notes = chunks[starts] >> NOTE_SHIFT
+    counts = np.bincount(np.searchsorted(notes, in_text >> NOTE_SHIFT), minlength=len(notes))
+    counts[np.searchsorted(notes, in_names >> NOTE_SHIFT)] += (
+        NAME_WEIGHT  # once, however many chunks repeat it
+    )
+    by_note = _saturated(counts, note_lengths(chunks[starts]) * total.notes / max(total.words, 1))
+    note_rarity = rarity(len(notes), total.notes)
+    return Match(
+        term,
+        note_rarity,
+        Scores(chunks, by_chunk * rarity(len(chunks), total.chunks)),
+        Scores(notes, by_note * note_rarity),
+    )
+
+
+def _saturated(counts: Ids, relative_lengths: Floats) -> Floats:
+    return counts * (K1 + 1) / (counts + K1 * (1 - B + B * relative_lengths))
+
+
+def _starts(ascending: Ids) -> Ids:
+    """Where each run of equal values begins."""
+    is_first = np.ones(len(ascending), bool)
+    is_first[1:] = ascending[1:] != ascending[:-1]
+    return np.flatnonzero(is_first)
+
+
+def _counted(ascending: Ids) -> tuple[Ids, Ids]:
+    starts = _starts(ascending)
+    return ascending[starts], np.diff(starts, append=len(ascending))
+
+
+def _summed(parts: list[Scores]) -> Scores:
+    if not parts:
+        return Scores()
+    ids = np.concatenate([part.ids for part in parts])
+    order = np.argsort(ids, kind="stable")
+    starts = _starts(ids[order])
+    return Scores(
+        ids[order][starts], np.add.reduceat(np.concatenate([part.values for part in parts])[order], starts)
+    )

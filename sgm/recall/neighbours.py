@@ -1,0 +1,81 @@
+"""What a note is tied to: its links, the way to another note, and notes that it might link to."""
+
+from collections.abc import Callable
+
+from sgm.database import Connection
+from sgm.language.question import question_terms
+from sgm.recall import keyword
+from sgm.recall.view import View
+from sgm.results import Json
+from sgm.store import links, notes, vectors
+from sgm.store.ids import NOTE_SHIFT
+from sgm.store.nearest import Nearest
+from sgm.store.notes import NoteRow
+from sgm.vault.resolve import Resolver
+
+_TYPICAL_CHUNKS = 32
+
+
+def linked(db: Connection, view: View, note: NoteRow, attachments: Callable[[], list[str]]) -> Json:
+    unresolved = [link.written for link in links.written_in(db, [note.id]) if link.target is None]
+    if unresolved:
+        other_files = Resolver(("", path) for path in attachments() if view.scope.may_see(path))
+        unresolved = [target for target in unresolved if not other_files.resolve(target, note.path)]
+    return {
+        "path": note.path,
+        "links": _paths(db, view.among(links.targets(db, note.id))),
+        "backlinks": sorted(_paths(db, view.among(links.sources(db, note.id)))),
+        "unresolved": list(dict.fromkeys(unresolved)),
+        "tags": notes.facet(db, note.id, notes.TAG),
+    }
+
+
+def shortest_path(db: Connection, view: View, start: NoteRow, end: NoteRow) -> Json:
+    """Along links in either direction. The route is empty when there is none."""
+    import networkx
+
+    graph: networkx.Graph[int] = networkx.Graph(
+        edge for edge in links.edges(db) if all(map(view.allows, edge))
+    )
+    graph.add_nodes_from((start.id, end.id))
+    try:
+        route = _paths(db, networkx.shortest_path(graph, start.id, end.id))
+    except networkx.NetworkXNoPath:
+        route = []
+    return {"path": start.path, "to": end.path, "route": route}
+
+
+def similar(db: Connection, view: View, nearest: Nearest, note: NoteRow, limit: int) -> Json:
+    """Related notes that are not linked yet."""
+    known = {note.id, *links.targets(db, note.id), *links.sources(db, note.id)}
+    scores, basis = likeness(db, view, nearest, note, limit + min(len(known), 500))
+    best = [other for other in scores if other not in known][:limit]
+    rows = notes.by_id(db, best)
+    found = [
+        {"path": rows[other].path, "title": rows[other].title, "score": round(scores[other], 3)}
+        for other in best
+    ]
+    return {"path": note.path, "similar": found, "by": basis}
+
+
+def likeness(
+    db: Connection, view: View, nearest: Nearest, note: NoteRow, count: int
+) -> tuple[dict[int, float], str]:
+    """The notes nearest to this one, best first: by meaning, or by keyword while it has no vectors."""
+    chunks = notes.opening_chunks(db, note.id, _TYPICAL_CHUNKS)
+    ids, matrix = vectors.of_chunks(db, chunks)
+    if not len(ids):
+        text = " ".join([note.title, *(row.text for row in notes.chunks(db, chunks[:2]).values())])
+        top = keyword.search(db, view, question_terms(text, view.languages)).notes.top(count)
+        return {other: score / max(top.values()) for other, score in top.items()}, "keyword"
+    centre = matrix.mean(axis=0)
+    cosines = nearest.search(db, centre / max(float(centre @ centre) ** 0.5, 1e-9), count, view.allowed)
+    scores: dict[int, float] = {}
+    for chunk in sorted(cosines, key=lambda chunk: -cosines[chunk]):
+        scores.setdefault(chunk >> NOTE_SHIFT, cosines[chunk])
+    return scores, "meaning"
+
+
+def _paths(db: Connection, ids: list[int]) -> list[str]:
+    rows = notes.by_id(db, ids)
+    return [rows[note].path for note in ids]

@@ -1,0 +1,91 @@
+"""Filling the budget with the text that matched."""
+
+from typing import NamedTuple
+
+from sgm.recall.narrow import narrowed
+from sgm.recall.ranking import Candidate, Ranking
+from sgm.results import Passage
+from sgm.store import notes, vectors
+from sgm.store.ids import NOTE_SHIFT, chunk_range
+from sgm.store.notes import ChunkRow
+
+LEADING_HITS = 3  # each of these gets a passage before any note gets a second
+FALLOFF = 0.7  # how fast a further passage loses its claim as it matches less well than the note's best
+WORTH_READING = 0.4  # of the note's best match
+_OPENING_CHUNKS = 6  # weighed for every hit, matching or not
+_MOST_CHUNKS = 24
+_SHORTEST_CUT = 120
+
+
+class _Offer(NamedTuple):
+    claim: float
+    chunk: int
+    is_first: bool
+
+
+def choose(ranking: Ranking, hits: list[Candidate], budget: int) -> dict[int, list[Passage]]:
+    """Passages by note, best first. Hits get their first passages in order, until the budget ends."""
+    chosen: dict[int, list[Passage]] = {}
+    offers = _offers(ranking, hits[: budget // 40 + 1])
+    rows = notes.chunks(ranking.db, (offer.chunk for offer in offers))
+    is_full = False
+    for offer in offers:
+        note, row = offer.chunk >> NOTE_SHIFT, rows[offer.chunk]
+        if not row.text or (is_full if offer.is_first else note not in chosen):
+            continue
+        if len(row.text) <= budget:
+            passage = Passage(row.heading, [row.first_line, row.last_line], row.text)
+        elif budget >= _SHORTEST_CUT or (budget > 0 and not chosen):
+            passage = narrowed(row, ranking.keyword.matches, ranking.rows[note].language, budget)
+        else:
+            is_full |= offer.is_first
+            continue
+        budget -= len(passage.text)
+        chosen.setdefault(note, []).append(passage)
+    return chosen
+
+
+def _offers(ranking: Ranking, hits: list[Candidate]) -> list[_Offer]:
+    offers = []
+    claim = 1.0
+    top = max((hit.score for hit in hits), default=0) or 1
+    for place, hit in enumerate(hits):
+        claim = min(claim, hit.score / top)
+        (first, best), *others = matching_chunks(ranking, hit.note).items()
+        offers.append(_Offer(claim + (place < LEADING_HITS), first, True))
+        offers += [
+            _Offer(claim - FALLOFF * (best - match) - 1e-6, chunk, False)
+            for chunk, match in others
+            if match > WORTH_READING * best
+        ]
+    return sorted(offers, key=lambda offer: -offer.claim)
+
+
+def best_chunks(ranking: Ranking, wanted: list[int]) -> dict[int, ChunkRow]:
+    """By note."""
+    rows = notes.chunks(ranking.db, (next(iter(matching_chunks(ranking, note))) for note in wanted))
+    return {chunk >> NOTE_SHIFT: row for chunk, row in rows.items()}
+
+
+def matching_chunks(ranking: Ranking, note: int) -> dict[int, float]:
+    """A note's likeliest chunks, best first, on the scale of the best chunk of all."""
+    if note in ranking.matching:
+        return ranking.matching[note]
+    by_keyword = ranking.keyword.chunks.between(*chunk_range(note))
+    opening = notes.opening_chunks(ranking.db, note, _OPENING_CHUNKS)
+    top = ranking.keyword.chunks.values.max(initial=1e-9)
+    likeliest = sorted(by_keyword, key=lambda chunk: -by_keyword[chunk])[:_MOST_CHUNKS]
+    near = [chunk for chunk in ranking.cosines if chunk >> NOTE_SHIFT == note]
+    scores = {chunk: by_keyword.get(chunk, 0) / top / 2 for chunk in sorted({*opening, *likeliest, *near})}
+    if ranking.vector is not None and ranking.cosines and len(scores) > 1:
+        nearest, floor = max(ranking.cosines.values()), min(ranking.cosines.values())
+        ids, matrix = vectors.of_chunks(ranking.db, scores)
+        for chunk, cosine in zip(
+            ids.tolist(), (matrix @ ranking.vector).tolist() if len(ids) else [], strict=True
+        ):
+            above = (cosine - floor) / max(nearest - floor, 0.05)
+            scores[chunk] += 0.05 + (
+                above / 2 if above > 0 else max(above / 100, -0.04)
+            )  # far ones still sort
+    ranking.matching[note] = dict(sorted(scores.items(), key=lambda item: -item[1]))
+    return ranking.matching[note]

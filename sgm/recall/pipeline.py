@@ -1,0 +1,122 @@
+"""One recall, from the question to the hits."""
+
+from collections.abc import Callable
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from sgm.database import Connection
+from sgm.errors import ModelUnavailable
+from sgm.language.question import question_terms
+from sgm.models.loader import Models
+from sgm.recall import confidence, fusion, graph, keyword, passages
+from sgm.recall.ranking import Candidate, Ranking
+from sgm.recall.request import MOST_HITS, Request
+from sgm.recall.view import View, Views
+from sgm.results import Hit, Json, Passage, Recall, Via
+from sgm.store import index, selection, snapshot, vectors
+from sgm.store.nearest import Nearest
+from sgm.store.pool import Pool
+from sgm.store.vectors import Matrix
+
+if TYPE_CHECKING:
+    from sgm.models.encoder import Encoder
+
+_WITHOUT_MEANING = "recall is by keyword and graph only"
+
+
+class Recaller:
+    def __init__(self, pool: Pool, encoder: Callable[[], "Encoder"], models: Models) -> None:
+        self.pool, self._encoder, self._models = pool, encoder, models
+        self.views, self.nearest = Views(), Nearest(pool.path.parent)
+
+    def recall(self, request: Request) -> Recall:
+        found = Recall(request.question)
+        with self.pool.read() as db:
+            ranking = self._rank(db, request, found.warnings)
+            limit = min(request.limit, MOST_HITS)
+            if request.limit > limit:
+                found.warnings.append(f"the limit is capped at {MOST_HITS:,} notes")
+            order = ranking.ordered(limit) if request.question else _newest(ranking, limit)
+            chosen = passages.choose(ranking, order, request.budget)
+            found.hits = [_hit(ranking, each, chosen.get(each.note, []), request.explain) for each in order]
+            found.missing_terms = confidence.missing_terms(ranking)
+            found.confidence = confidence.judge(ranking, order) if request.question or not order else "high"
+            found.warnings += _shortcomings(db, ranking.view)
+        if self.nearest.lost_snapshot and snapshot.refresh(self.pool, check=True):
+            found.warnings.append("the vector file was damaged, and has been rebuilt")
+        return found
+
+    def _rank(self, db: Connection, request: Request, warnings: list[str]) -> Ranking:
+        view, steps = self.views.get(db, request.scope), request.steps
+        pool = max(steps.pool, min(request.limit, MOST_HITS))
+        vector = self._embed(db, request.question, warnings) if request.question and steps.dense else None
+        cosines = {} if vector is None else self.nearest.search(db, vector, pool, view.allowed)
+        matched = keyword.search(db, view, question_terms(request.question, view.languages))
+        ranking = Ranking(db, view, steps, request.question, matched, vector, cosines)
+        fusion.fuse(ranking, pool)
+        if steps.graph:
+            graph.expand(ranking)
+        return ranking
+
+    def _embed(self, db: Connection, question: str, warnings: list[str]) -> Matrix | None:
+        if not selection.totals(db).notes:
+            return None
+        if vectors.model(db) is None:
+            warnings.append(f"no note has vectors yet, so {_WITHOUT_MEANING}")
+            return None
+        try:
+            encoder = self._encoder()
+            if encoder.key == vectors.model(db):
+                return encoder.query(question)
+            warnings.append(f"the vectors are another model's, so {_WITHOUT_MEANING}; run sgm index")
+        except ModelUnavailable as error:
+            warnings.append(f"{_WITHOUT_MEANING}: {error}")
+        return None
+
+
+def _newest(ranking: Ranking, limit: int) -> list[Candidate]:
+    listed = map(int, selection.newest_first(ranking.db, ranking.view.scope))
+    notes = list(islice(filter(ranking.view.allows, listed), limit))
+    ranking.load(notes)
+    return [ranking.candidate(note) for note in notes]
+
+
+def _hit(ranking: Ranking, candidate: Candidate, found: list[Passage], explain: bool) -> Hit:
+    row = ranking.rows[candidate.note]
+    hit = Hit(row.path, row.title, round(candidate.score, 4), row.date, passages=found)
+    if candidate.via and candidate.is_indirect:
+        ranking.load([candidate.via[0]])
+        hit.via = Via(ranking.rows[candidate.via[0]].path, candidate.via[1])
+    if explain:
+        hit.explain = _explanation(ranking, candidate)
+    return hit
+
+
+def _explanation(ranking: Ranking, candidate: Candidate) -> Json:
+    """The parts are the very numbers that were added up to rank this hit."""
+    route: list[Json] = []
+    seen, step = {candidate.note}, candidate
+    while step.via and step.via[0] not in seen and (step.is_indirect or not route):
+        source, kind = step.via
+        ranking.load([source])
+        route.insert(0, {"from": ranking.rows[source].path, "kind": kind})
+        seen.add(source)
+        step = ranking.candidates.get(source) or Candidate(source)
+    return {"parts": {name: round(value, 4) for name, value in candidate.parts.items()}, "route": route}
+
+
+def _shortcomings(db: Connection, view: View) -> list[str]:
+    unread, waiting, total = index.get(db, "unread"), vectors.backlog_size(db), selection.totals(db)
+    warnings = []
+    if unread is None:
+        warnings.append("the notes have not been read yet; run sgm index, or ask again in a moment")
+    elif unread:
+        warnings.append(f"indexing is under way: {unread:,} notes are not read yet")
+    if waiting:
+        warnings.append(
+            f"{waiting:,} of {total.chunks:,} passages have no vectors yet and are found by keyword only; "
+            "sgm index finishes them"
+        )
+    if total.notes and not view.totals.notes:
+        warnings.append("no note passes the filters; check their spelling")
+    return warnings

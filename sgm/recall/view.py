@@ -1,0 +1,51 @@
+"""The notes that one scope allows. Every step of a recall works inside a view, and so do its statistics."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sgm.database import Connection
+from sgm.scope import Scope
+from sgm.store import index, selection
+from sgm.store.ids import Mask
+from sgm.store.selection import Totals
+
+_REMEMBERED = 32
+
+
+@dataclass
+class View:
+    scope: Scope
+    allowed: Mask | None  # None for every note
+    totals: Totals
+    languages: list[str]
+
+    def allows(self, note: int) -> bool:
+        return self.allowed is None or (note < len(self.allowed) and bool(self.allowed[note]))
+
+    def among(self, notes: list[int]) -> list[int]:
+        return notes if self.allowed is None else [note for note in notes if self.allows(note)]
+
+
+class Views:
+    """Views are kept until a note changes, since a filter over a large vault takes a while."""
+
+    def __init__(self) -> None:
+        self._kept: dict[tuple[object, Scope], View] = {}
+
+    def get(self, db: Connection, scope: Scope) -> View:
+        key = (index.generation(db), scope)
+        if (view := self._kept.get(key)) is None:
+            view = _make(db, scope)
+            self._kept = dict([*list(self._kept.items())[-_REMEMBERED:], (key, view)])
+        return view
+
+
+def _make(db: Connection, scope: Scope) -> View:
+    languages = sorted(selection.languages(db))
+    if scope == Scope():
+        return View(scope, None, selection.totals(db), languages)
+    ids, totals = selection.select(db, scope)
+    allowed = np.zeros(ids.max(initial=0) + 2, bool)
+    allowed[ids] = True
+    return View(scope, allowed, totals, languages)

@@ -1,0 +1,1 @@
+"""How agents reach a memory: the MCP tools, on stdio or over HTTP."""

@@ -1,0 +1,44 @@
+"""MCP on stdin and stdout, for as long as stdin and the parent process last."""
+
+import os
+import re
+import sys
+import threading
+from contextlib import suppress
+
+from sgm.memory import Memory
+from sgm.server.lifetime import end_now, end_with_parent
+from sgm.server.tools import build_server
+
+# An escaped backslash, a surrogate pair, or (captured) half of a pair.
+_ESCAPE = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.I)
+_LAST_CALLS_SECONDS = 3
+
+
+def serve_stdio(memory: Memory, read_only: bool) -> None:
+    server = build_server(lambda _: memory, read_only)
+    _filter_stdin()
+    end_with_parent(end_now)
+    with memory.watch():
+        server.run("stdio")
+    end_now()
+
+
+def _filter_stdin() -> None:
+    """The library drops a request with a lone surrogate in it, and leaves the client waiting."""
+    source = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
+    reading, writing = os.pipe()
+    os.dup2(reading, sys.stdin.fileno())
+    os.close(reading)
+
+    def pump() -> None:
+        with suppress(OSError), os.fdopen(writing, "wb") as sink:
+            for line in source:
+                text = _ESCAPE.sub(
+                    lambda match: "\ufffd" if match[1] else match[0], line.decode("utf-8", "replace")
+                )
+                sink.write(text.encode())
+                sink.flush()
+        threading.Timer(_LAST_CALLS_SECONDS, end_now).start()
+
+    threading.Thread(target=pump, daemon=True).start()

@@ -1,0 +1,104 @@
+"""The MCP tools. Each calls `Memory`, and returns one block of text."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Literal
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver import Context
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import Tool, ToolAnnotations
+
+from sgm import __version__, bundle
+from sgm.errors import SgmError
+from sgm.memory import Memory
+
+INSTRUCTIONS = """\
+The user's own notes: their people, projects, decisions and preferences. Call memory_recall before you answer \
+or act on anything that they may have written down, and whenever they refer to something you do not know. \
+Cite the path and lines. When confidence is none, say that the notes do not cover it."""
+MOST_HITS = 50
+MOST_BUDGET = 16_000
+
+_READS = ToolAnnotations(read_only_hint=True, destructive_hint=False, open_world_hint=False)
+
+
+class _Server(MCPServer):
+    async def list_tools(self) -> list[Tool]:
+        """Without the schema's titles and nulls, which would take half of the agent's listing."""
+        tools = await super().list_tools()
+        return [tool.model_copy(update={"input_schema": _lean(tool.input_schema)}) for tool in tools]
+
+
+def _lean(schema: dict[str, Any]) -> dict[str, Any]:
+    lean = {
+        key: value for key, value in schema.items() if key not in ("title", "anyOf") and value is not None
+    }
+    if "properties" in schema:
+        lean["properties"] = {name: _lean(each) for name, each in schema["properties"].items()}
+    return lean | schema.get("anyOf", [{}])[0]
+
+
+def build_server(memory_for: Callable[[Context], Memory], read_only: bool) -> MCPServer:
+    server = _Server(name="sgm", version=__version__, instructions=INSTRUCTIONS, log_level="WARNING")
+
+    @contextmanager
+    def using(context: Context) -> Iterator[Memory]:
+        try:
+            yield memory_for(context)
+        except (SgmError, OSError) as error:
+            raise ToolError(bundle.printable(str(error))[:2000]) from error
+
+    @server.tool(annotations=_READS, structured_output=False, meta={"anthropic/alwaysLoad": True})
+    def memory_recall(
+        context: Context,
+        query: str = "",
+        mode: Literal["associative", "direct"] = "associative",
+        limit: int = 8,
+        budget: int = 6000,
+        folder: str | None = None,
+        tag: str | None = None,
+        where: str | None = None,
+        since: str | None = None,
+        until: str | None = None,
+    ) -> str:
+        """Search the user's notes by meaning, keyword and links; returns exact passages with path and lines.
+        Use it before answering about their people, projects, decisions or preferences. Ask a whole question,
+        with names. budget is characters of text; where is KEY=VALUE; dates are YYYY-MM-DD. Filters with no
+        query list the newest notes."""
+        with using(context) as memory:
+            found = memory.recall(
+                query,
+                graph=mode != "direct",
+                limit=min(limit, MOST_HITS),
+                budget=min(budget, MOST_BUDGET),
+                folder=folder,
+                tag=tag,
+                where=where,
+                since=since,
+                until=until,
+                sync=True,
+            )
+        if limit > MOST_HITS or budget > MOST_BUDGET:
+            found.warnings.insert(0, f"capped at {MOST_HITS} notes and {MOST_BUDGET:,} characters")
+        return bundle.recall_text(found)
+
+    @server.tool(annotations=_READS, structured_output=False)
+    def memory_read(
+        context: Context, note: str, lines: str | None = None, budget: int = 12_000, skip: int = 0
+    ) -> str:
+        """Read a note when a recalled passage is not enough. note is a path or name, optionally with #Heading;
+        lines is A:B."""
+        with using(context) as memory:
+            return bundle.excerpt_text(
+                memory.read(note, lines=lines), min(max(budget, 1), MOST_BUDGET), max(skip, 0)
+            )
+
+    @server.tool(annotations=_READS, structured_output=False)
+    def memory_links(context: Context, note: str, to: str | None = None, similar: bool = False) -> str:
+        """A note's links, backlinks and tags. With to: the shortest chain of links to that note.
+        With similar: related notes that are not linked yet."""
+        with using(context) as memory:
+            return bundle.links_text(memory.links(note, to=to, similar=similar))
+
+    return server
