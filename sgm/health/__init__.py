@@ -1,0 +1,1 @@
+"""Is all well? A vault's figures, its page, and the doctor."""

@@ -1,0 +1,152 @@
+"""A vault's figures, and the examples to act on."""
+
+from dataclasses import asdict, dataclass
+from datetime import date
+from heapq import nsmallest
+from pathlib import Path
+
+from sgm import dates
+from sgm.errors import BadInput, VaultUnavailable
+from sgm.health import metrics
+from sgm.health.clusters import find_clusters
+from sgm.health.metrics import VERDICTS, Metric, Thresholds
+from sgm.health.survey import Survey, survey
+from sgm.results import Json
+from sgm.vault.ignore import HIDDEN
+from sgm.vault.resolve import file_key
+
+EXAMPLES = 25
+
+
+@dataclass
+class Example:
+    name: str
+    detail: str
+    notes: list[str]  # to open
+
+
+@dataclass
+class Finding:
+    title: str
+    advice: str
+    count: int
+    examples: list[Example]
+
+
+@dataclass
+class Stats:
+    vault: Path
+    survey: Survey
+    clusters: list[list[str]]
+    metrics: list[Metric]
+    findings: dict[str, Finding]
+
+    @property
+    def exit_code(self) -> int:
+        return max(VERDICTS.index(metric.verdict) for metric in self.metrics)
+
+    def to_dict(self) -> Json:
+        return {
+            "notes_dir": str(self.vault),
+            "pages": len(self.survey.graph),
+            "verdict": VERDICTS[self.exit_code],
+            "exit_code": self.exit_code,
+            "metrics": [asdict(metric) for metric in self.metrics],
+            "findings": {name: asdict(finding) for name, finding in self.findings.items()},
+        }
+
+
+def vault_stats(vault: Path, today: str | date | None = None, **thresholds: float) -> Stats:
+    day = dates.parse_day(today or "today")
+    if unknown := thresholds.keys() - asdict(Thresholds()).keys():
+        raise BadInput(f"there is no threshold {min(unknown)}; choose from {', '.join(asdict(Thresholds()))}")
+    limits, found = Thresholds(**thresholds), survey(vault)
+    if not found.titles:
+        raise VaultUnavailable(f"{vault} holds no notes (.md or .canvas); check the path")
+    clusters = find_clusters(found.graph)
+    findings = {
+        "broken_links": _broken(found),
+        "orphans": _of_notes(
+            "Orphans", "Nothing links to these. Link them from a related note.", metrics.orphans(found)
+        ),
+        "hubs": _hubs(found),
+        "clusters": _clusters(found, clusters),
+        "duplicate_names": _duplicates(found),
+        "stale_concepts": _of_notes(
+            "Stale concepts", "Review them, then set `updated`.", metrics.stale(found, day, limits)
+        ),
+        "problems": _explained(
+            "Notes read in part",
+            "Their text is still found.",
+            {p: "; ".join(v) for p, v in found.problems.items()},
+        ),
+        "skipped": _explained(
+            "Left out",
+            "Neither searched nor counted.",
+            {p: v for p, v in found.skipped.items() if v != HIDDEN},
+        ),
+    }
+    return Stats(vault, found, clusters, metrics.measure(found, day, limits), findings)
+
+
+def _of_notes(title: str, advice: str, paths: list[str]) -> Finding:
+    return Finding(title, advice, len(paths), [Example(path, "", [path]) for path in paths[:EXAMPLES]])
+
+
+def _explained(title: str, advice: str, reasons: dict[str, str]) -> Finding:
+    examples = [Example(path, reasons[path], [path]) for path in sorted(reasons)[:EXAMPLES]]
+    return Finding(title, advice, len(reasons), examples)
+
+
+def _broken(found: Survey) -> Finding:
+    most_wanted = nsmallest(EXAMPLES, found.broken.items(), key=lambda item: (-len(item[1]), item[0]))
+    examples = [
+        Example(target, f"from {_notes(len(sources))}:", sources[:3]) for target, sources in most_wanted
+    ]
+    return Finding("Broken links", "Create these files, or correct the links.", len(found.broken), examples)
+
+
+def _hubs(found: Survey) -> Finding:
+    graph = found.graph
+    least = max(4 * graph.number_of_edges() / len(graph), 5)  # twice the average, in and out together
+    hubs = sorted(
+        (path for path, degree in graph.degree if degree >= least), key=lambda path: -graph.degree[path]
+    )
+    examples = [
+        Example(path, f"{graph.in_degree[path]:,} in, {graph.out_degree[path]:,} out", [path])
+        for path in hubs[:EXAMPLES]
+    ]
+    return Finding("Hubs", "Much leads through these. Keep them current, or split them.", len(hubs), examples)
+
+
+def _clusters(found: Survey, clusters: list[list[str]]) -> Finding:
+    examples = [
+        Example(found.titles[paths[0]], f"{_notes(len(paths))}, around", paths[:3])
+        for paths in clusters[:EXAMPLES]
+    ]
+    return Finding(
+        "Clusters",
+        "Notes that link among themselves. Small ones may want a link out.",
+        len(clusters),
+        examples,
+    )
+
+
+def _duplicates(found: Survey) -> Finding:
+    by_name: dict[str, list[str]] = {}
+    for path in found.titles:
+        by_name.setdefault(file_key(path), []).append(path)
+    shared = sorted(
+        ((name, paths) for name, paths in by_name.items() if paths[1:]), key=lambda item: -len(item[1])
+    )
+    examples = [Example(name, f"{_notes(len(paths))}:", paths[:3]) for name, paths in shared[:EXAMPLES]]
+    return Finding(
+        "Duplicate names",
+        "A bare link can mean only one. Rename them, or link by path.",
+        len(shared),
+        examples,
+    )
+
+
+def _notes(count: int) -> str:
+    return f"{count:,} note{'s' * (count != 1)}"
