@@ -78,7 +78,7 @@ def recall_text(found: Recall, room: int = MOST_CHARACTERS) -> str:
 
 
 def _hit_text(number: int, hit: Hit, room: int) -> str:
-    facts = [quoted(hit.path), hit.date, hit.via and f"{VIA[hit.via.kind]} {quoted(hit.via.path)}"]
+    facts = [quoted(hit.path), hit.date, f"{VIA[hit.via.kind]} {quoted(hit.via.path)}" if hit.via else None]
     lines = [f"{number}. {quoted(hit.title)} ({', '.join(filter(None, facts))})"]
     if label := standing(hit):
         lines.append(f"NOT CURRENT: {quoted(label)}")

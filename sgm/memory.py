@@ -39,6 +39,7 @@ _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 _Method = Callable[Concatenate["Memory", _Arguments], _Result]
 _Day = str | date | None
+_Place = str | os.PathLike[str] | None
 
 
 def _healing(method: _Method[_Arguments, _Result]) -> _Method[_Arguments, _Result]:
@@ -61,10 +62,15 @@ def _healing(method: _Method[_Arguments, _Result]) -> _Method[_Arguments, _Resul
 class Memory:
     """A vault's memory. Any number of threads and processes may use one vault at once."""
 
-    def __init__(self, vault: str | os.PathLike[str] | None = None, *, threads: int | None = None) -> None:
+    def __init__(
+        self, vault: _Place = None, *, threads: int | None = None, moved_from: _Place = None
+    ) -> None:
         if threads is not None and threads < 1:
             raise BadInput("threads must be 1 or more")
-        self._workspace = Workspace(settings.choose_vault(vault), Models(threads))
+        root = settings.choose_vault(vault)
+        if moved_from:
+            settings.reattach(settings.choose_vault(moved_from), root)
+        self._workspace = Workspace(root, Models(threads))
         self._recaller = Recaller(self._workspace.index, self._workspace.encoder, self._workspace.models)
         self._scope = Scope()
         self._watcher: Watcher | None = None
@@ -179,6 +185,16 @@ class Memory:
         from sgm.health.stats import vault_stats
 
         return vault_stats(self.vault, today, **thresholds).to_dict()
+
+    def doctor(self, *, fix: bool = False) -> Json:
+        """Check that everything works, by doing it. `fix` first repairs what is derived."""
+        from sgm.health.check import summary
+        from sgm.health.doctor import Doctor
+        from sgm.health.install import check_install
+
+        doctor = Doctor(self._workspace, self._recaller)
+        fixed = list(doctor.repair()) if fix else []
+        return summary([*check_install(), *doctor.examine()], fixed)
 
     def _catch_up(self, embed: bool) -> list[str]:
         """Whatever stands in the way, the question is still answered from what the index has."""

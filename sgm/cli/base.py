@@ -32,7 +32,8 @@ class Command(click.Command):
     def __init__(self, *args: Any, example: str, **kwargs: Any) -> None:
         lines = "\n".join(f"  {line}" for line in example.split("\n"))
         kwargs["context_settings"] = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
-        super().__init__(*args, epilog=f"\b\nExample:\n{lines}", **kwargs)
+        kwargs["epilog"] = f"\b\nExample:\n{lines}"
+        super().__init__(*args, **kwargs)
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
         for stream in (sys.stdout, sys.stderr):
@@ -79,11 +80,13 @@ def chosen_vault(vault: str | None) -> str | None:
     return vault or root
 
 
-def open_memory(vault: str | None, threads: int | None = None) -> "Memory":
+def open_memory(vault: str | None, threads: int | None = None, moved_from: str | None = None) -> "Memory":
     """Closed when the command ends."""
     from sgm.memory import Memory
 
-    return click.get_current_context().with_resource(Memory(chosen_vault(vault), threads=threads))
+    return click.get_current_context().with_resource(
+        Memory(chosen_vault(vault), threads=threads, moved_from=moved_from)
+    )
 
 
 def has_colour() -> bool:

@@ -28,6 +28,7 @@ _QUIET_SECONDS = 15
 @click.option("--full", is_flag=True, help="Read every note again. Vectors are reused.")
 @click.option("--model", metavar="M", help="default, fast, multilingual, a Hugging Face id or a folder.")
 @click.option("--no-vectors", is_flag=True, help="Index text and links only.")
+@click.option("--moved-from", metavar="OLD", help="Take over the state that this vault had at another path.")
 @threads_option
 @vault_option
 @json_option
@@ -36,6 +37,7 @@ def command(
     full: bool,
     model: str | None,
     no_vectors: bool,
+    moved_from: str | None,
     threads: int | None,
     vault: str | None,
     as_json: bool,
@@ -44,7 +46,7 @@ def command(
 
     Only what changed is read and embedded. The vault is never written to, and Ctrl-C loses nothing.
     """
-    memory = open_memory(folder or vault, threads)
+    memory = open_memory(folder or vault, threads, moved_from)
     bars = _Bars()
     try:
         report = memory.sync(full=full, model=model, vectors=not no_vectors, progress=bars.update)

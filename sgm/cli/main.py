@@ -7,7 +7,7 @@ import click
 from sgm import __version__
 from sgm.cli.base import Group
 
-_MODULES = ("index", "ask", "read", "links", "watch", "mcp", "stats")
+_MODULES = ("index", "ask", "read", "links", "watch", "mcp", "stats", "doctor")
 
 
 class _Lazy(Group):

@@ -107,7 +107,8 @@ def _bridges(stats: Stats, discs: list[_Disc], font: float) -> Iterator[str]:
     strongest = Counter((a, b) for a, b in ends if a != b).most_common(_MOST_BRIDGES)
     for (a, b), count in strongest:
         width = font * (0.06 + 0.6 * count / max(strongest[0][1], 10))
-        yield f'<path class="bridge" stroke-width="{width:.2f}" d="M{discs[a].x:.1f} {discs[a].y:.1f}L{discs[b].x:.1f} {discs[b].y:.1f}"/>'
+        line = f"M{discs[a].x:.1f} {discs[a].y:.1f}L{discs[b].x:.1f} {discs[b].y:.1f}"
+        yield f'<path class="bridge" stroke-width="{width:.2f}" d="{line}"/>'
 
 
 def _drawn(stats: Stats, disc: _Disc, font: float) -> Iterator[str]:
@@ -132,7 +133,8 @@ def _drawn(stats: Stats, disc: _Disc, font: float) -> Iterator[str]:
         (1.1, _shortened(disc.label), "name"),
         (2.3, f"{len(disc.members):,} notes", "size"),
     ):
-        yield f'<text class="{kind}" x="{disc.x:.1f}" y="{disc.y + disc.radius + line * font:.1f}">{escape(text)}</text>'
+        y = disc.y + disc.radius + line * font
+        yield f'<text class="{kind}" x="{disc.x:.1f}" y="{y:.1f}">{escape(text)}</text>'
     yield "</g>"
 
 

@@ -88,7 +88,9 @@ def tidy_vectors(pool: Pool, check: bool = False) -> bool:
         spare, serial = max(_SPARE_VECTORS, vectors.count(db)), vectors.last_serial(db)
         collected = index.get(db, "collected")
         is_due = (
-            serial > 0 and not vectors.backlog_size(db) and (collected is None or serial - collected > 500)
+            serial > 0
+            and not vectors.backlog_size(db)
+            and (collected is None or serial - collected > 100 + spare // 20)
         )
     if is_due:
         with pool.write() as db:

@@ -36,8 +36,8 @@ class _Graph:
         # XLM-R counts positions from just after its padding id.
         first = self._config["pad_token_id"] + 1 if self._config["model_type"] == "xlm-roberta" else 0
         positions = self._constant(self._weight("embeddings.position_embeddings.weight")[first:])
-        types = self._weight("embeddings.token_type_embeddings.weight")
-        types = self._constant(types if len(types) > 1 else np.repeat(types, 2, axis=0))
+        table = self._weight("embeddings.token_type_embeddings.weight")
+        types = self._constant(table if len(table) > 1 else np.repeat(table, 2, axis=0))
         total = self._op("Cast", self._op("Gather", self._words(folder), "input_ids"), to=TensorProto.FLOAT)
         total = self._op("Add", total, self._op("Gather", positions, "position_ids"))
         total = self._op("Add", total, self._op("Gather", types, "token_type_ids"))

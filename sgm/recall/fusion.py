@@ -17,12 +17,12 @@ def fuse(ranking: Ranking, pool: int) -> None:
     if nearest:
         legs["dense"] = scaled(nearest, min(*nearest.values(), max(nearest.values()) - _LEAST_DENSE_SPREAD))
     if ranking.steps.keyword and ranking.keyword.matches:
-        for leg, scores in (
+        for leg, matched in (
             ("keyword_chunk", ranking.keyword.chunks.best_by_note()),
             ("keyword_note", ranking.keyword.notes),
         ):
-            top = scores.top(pool)
-            legs[leg] = scaled(top, min(top.values()) if len(scores.ids) > pool else 0)
+            top = matched.top(pool)
+            legs[leg] = scaled(top, min(top.values()) if len(matched.ids) > pool else 0)
     found = {note for scores in legs.values() for note in scores}
     waiting = vectors.notes_waiting(ranking.db, found - nearest.keys()) if nearest else set()
     for leg, scores in legs.items():

@@ -36,7 +36,7 @@ def _lean(schema: dict[str, Any]) -> dict[str, Any]:
     }
     if "properties" in schema:
         lean["properties"] = {name: _lean(each) for name, each in schema["properties"].items()}
-    return lean | schema.get("anyOf", [{}])[0]
+    return {**lean, **schema.get("anyOf", [{}])[0]}
 
 
 def build_server(memory_for: Callable[[Context], Memory], read_only: bool) -> MCPServer:

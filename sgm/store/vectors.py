@@ -42,11 +42,13 @@ def requeue(db: Connection) -> None:
     db.execute("DELETE FROM embedded")
     db.execute("DELETE FROM backlog")
     db.execute(
-        "INSERT INTO embedded (chunk, vector) SELECT chunks.id, vectors.id FROM chunks JOIN vectors USING (digest) WHERE model = ?",
+        """INSERT INTO embedded (chunk, vector)
+           SELECT chunks.id, vectors.id FROM chunks JOIN vectors USING (digest) WHERE model = ?""",
         (model(db),),
     )
     db.execute(
-        f"""INSERT INTO backlog SELECT chunks.id, modified FROM chunks JOIN notes ON notes.id = chunks.id >> {NOTE_SHIFT}
+        f"""INSERT INTO backlog SELECT chunks.id, modified FROM chunks
+            JOIN notes ON notes.id = chunks.id >> {NOTE_SHIFT}
             WHERE digest IS NOT NULL AND chunks.id NOT IN (SELECT chunk FROM embedded)"""
     )
 

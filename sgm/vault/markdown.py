@@ -22,7 +22,7 @@ _LOGSEQ_QUERY = re.compile(r"#\+BEGIN_QUERY(?:(?!#\+BEGIN_).)*?#\+END_QUERY", re
 _CODE_SPAN = re.compile(r"(?<![`\\])(`{1,8})(?!`).{1,2000}?(?<!`)\1(?!`)", re.S)
 _HTML_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.S)
 _LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])\s")
-_LONGEST_HEADING = 200
+_LONGEST_HEADING = 300
 
 
 class Heading(NamedTuple):
@@ -39,8 +39,8 @@ class Structure:
     prose: str  # the text in which links and tags count
 
 
-def read_structure(text: str) -> Structure:
-    holes = _data_spans(text)
+def read_structure(text: str, is_drawing: bool = False) -> Structure:
+    holes = _data_spans(text, is_drawing)
     starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
     headings: list[Heading] = []
     code: list[Span] = []
@@ -51,11 +51,8 @@ def read_structure(text: str) -> Structure:
         start, end = starts[token.map[0]], min(starts[token.map[1]], len(text))
         if token.type == "heading_open":
             title = tokens[at + 1].content
-            if (
-                0 < len(title) <= _LONGEST_HEADING
-                and end - start <= 2 * _LONGEST_HEADING
-                and "\n" not in title
-            ):
+            is_between_rules = token.markup == "-" and text.endswith("---\n", 0, start)
+            if title and end - start <= _LONGEST_HEADING and "\n" not in title and not is_between_rules:
                 headings.append(Heading(start, end, int(token.tag[1]), title))
         elif token.type == "fence":
             (holes if token.info.strip().lower() in _NOT_PROSE else code).append((start, end))
@@ -76,8 +73,8 @@ def blob_spans(text: str) -> list[Span]:
     ]
 
 
-def _data_spans(text: str) -> list[Span]:
-    drawing = _DRAWING.search(text) if "Drawing" in text and "excalidraw" in text.lower() else None
+def _data_spans(text: str, is_drawing: bool) -> list[Span]:
+    drawing = _DRAWING.search(text) if is_drawing else None
     if drawing:
         return [*blob_spans(text[: drawing.start()]), (drawing.start(), len(text))]
     return blob_spans(text) + [match.span() for match in _LOGSEQ_QUERY.finditer(text)]

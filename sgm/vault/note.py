@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import NamedTuple
+from unicodedata import normalize
 
 from sgm.dates import find_day
 from sgm.errors import BadInput
@@ -52,7 +53,7 @@ def file_title(path: str) -> str:
 
 def body_digest(body: str) -> str:
     """Equal for two notes that say the same, whatever their properties and spacing."""
-    return blake2b(name_key(" ".join(body.split())).encode(), digest_size=12).hexdigest()
+    return blake2b(normalize("NFC", " ".join(body.split())).encode(), digest_size=12).hexdigest()
 
 
 def parse_note(path: str, data: bytes) -> Note:
@@ -69,7 +70,8 @@ def parse_note(path: str, data: bytes) -> Note:
     else:
         _read_markdown(note, text)
     note.date = note.date or _day(note, "file name", file_title(path)) or _folder_day(path)
-    note.tags = list({name_key(tag): tag for tag in reversed(note.tags)}.values())[::-1]
+    first_spelling = {name_key(tag): tag for tag in reversed(note.tags)}
+    note.tags = list(dict.fromkeys(first_spelling[name_key(tag)] for tag in note.tags))
     note.links = list(dict.fromkeys(note.links))
     note.chunks = note.chunks or [Chunk("", 1, 1, "")]  # so that its name can still be found
     return note
@@ -87,7 +89,8 @@ def _read_cards(note: Note, text: str) -> None:
 def _read_markdown(note: Note, text: str) -> None:
     front = read_frontmatter(text)
     note.body = text[front.body_start :]
-    structure = read_structure(note.body)
+    is_drawing = "excalidraw-plugin" in front.values or note.path.lower().endswith(".excalidraw.md")
+    structure = read_structure(note.body, is_drawing)
     title = ", ".join(front.every("title"))
     title = "" if "{{" in title or "<%" in title else title  # a template's placeholder
     note.title = " ".join(with_labels(title or _opening_title(note.body, structure)).split()) or note.title

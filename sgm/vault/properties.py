@@ -14,7 +14,7 @@ _OPENING = re.compile(r"(?:[ \t]*\n){0,20}---[ \t]*\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.M)
 ENTRY = re.compile(r"""^(?![\s#]|-\s)["']?([^\n:"']{1,200})["']?:(?=\s|\Z)""", re.M)
 # YAML reads a bare [[link]] as nested lists, and a bare #tag as a comment.
-_BARE_LINK = re.compile(r"""^([^\n:"'#]{1,200}: +| *- +)(!?\[\[.*\]\])[ \t]*$""", re.M)
+_BARE_LINK = re.compile(r"""^([^\n:"'#]{1,200}: +| *- +)(!?\[\[(?!\[\[).*\]\])[ \t]*$""", re.M)
 _BARE_TAG = re.compile(r"^(tags?: +| *- +)(#[^\s#].*)$", re.M | re.I)
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
@@ -64,11 +64,13 @@ def _load(raw: str) -> dict[str, object] | None:
 
 def _check_depth(raw: str) -> None:
     """Before loading, since the C loader recurses until it crashes."""
-    depth = 0
+    depth, too_deep = 0, f"frontmatter is nested more than {limits.FRONTMATTER_DEPTH} deep"
+    if re.search(r"(?:[\[{] *(?:\w{1,9}: *)?){100}", raw):  # the scanner gives up on this before any event
+        raise limits.past_limit(too_deep)
     for event in yaml.parse(raw, Loader=_LOADER):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > limits.FRONTMATTER_DEPTH:
-            raise limits.past_limit(f"frontmatter is nested more than {limits.FRONTMATTER_DEPTH} deep")
+            raise limits.past_limit(too_deep)
 
 
 def _salvage(raw: str) -> Iterator[tuple[str, object]]:

@@ -1,0 +1,63 @@
+import click
+
+from sgm.cli.base import (
+    chosen_vault,
+    json_option,
+    one_line,
+    open_memory,
+    show,
+    show_json,
+    subcommand,
+    vault_option,
+)
+from sgm.cli.stats import COLOURS
+from sgm.errors import SgmError
+from sgm.health.check import Check, summary
+from sgm.results import Json
+from sgm.settings import known_vaults
+
+
+@subcommand("sgm doctor --fix")
+@click.option(
+    "--fix", is_flag=True, help="Repair what is derived. Notes, history and turns are never touched."
+)
+@vault_option
+@json_option
+def command(fix: bool, vault: str | None, as_json: bool) -> None:
+    """Check that everything works, by doing it.
+
+    Exits 1 if a check fails.
+    """
+    report = _examine(fix, vault)
+    if as_json:
+        show_json(report)
+    else:
+        _print(report)
+    click.get_current_context().exit(0 if report["ok"] else 1)
+
+
+def _examine(fix: bool, vault: str | None) -> Json:
+    from sgm.health.install import check_install
+
+    try:
+        memory = open_memory(vault)
+    except SgmError as error:
+        is_new_user = not chosen_vault(vault) and not known_vaults()
+        cause, _, cure = str(error).rpartition("; ")
+        return summary(
+            [
+                *check_install(),
+                Check("vault", "warn" if is_new_user else "fail", cause or "no vault is chosen", cure),
+            ]
+        )
+    return memory.doctor(fix=fix)
+
+
+def _print(report: Json) -> None:
+    for done in report["fixed"]:
+        show(f"{one_line('done', fg='green')}  {one_line(done)}")
+    for check in report["checks"]:
+        status = one_line(f"{check['status']:4}", fg=COLOURS[check["status"]])
+        show(f"{status}  {check['name']:10} {one_line(check['detail'])}")
+        if check["cure"]:
+            show(f"{'':17}{one_line('→ ' + check['cure'], bold=True)}")
