@@ -121,6 +121,23 @@ def links_text(found: Json) -> str:
     return "\n".join(lines)
 
 
+def history_text(found: Json) -> str:
+    blocks = []
+    for entry in found["entries"]:
+        line = f"{entry['at']} {entry['kind']} {quoted(entry['path'])}"
+        if "event" in entry:
+            line += f" by {quoted(entry['actor'])}, event {entry['event']}, reason {quoted(entry['reason'] or '')}"
+        elif entry["moved_from"]:
+            line += f" from {quoted(entry['moved_from'])}"
+        diff = entry.get("diff", "")
+        blocks.append(
+            line + (f"\n{fenced(diff[:800])}" if diff else "") + "\n[Diff cut.]" * (len(diff) > 800)
+        )
+    shown = within(blocks, 12_000)
+    cut = ["[Cut: there are older entries.]"] * (found["has_more"] or len(shown) < len(blocks))
+    return "\n".join([_PREFACE, *shown, *cut]) if blocks else "Nothing is recorded yet."
+
+
 def within(texts: list[str], room: int) -> list[str]:
     """As many of the first texts as fit."""
     for count, text in enumerate(texts):

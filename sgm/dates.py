@@ -1,7 +1,7 @@
 """Dates as people spell them. Days are ISO strings, and moments are ISO strings in UTC; both sort."""
 
 import re
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 
 from sgm.errors import BadInput
 
@@ -64,11 +64,14 @@ def parse_day(value: str | date) -> str:
 
 
 def parse_moment(value: str | date) -> str:
-    """A time with no zone is local, and a bare date means the end of that day."""
+    """A time with no zone is local. A bare date means the end of that day, and a whole second its end."""
     text = str(value).strip()
     try:
         if ":" in text:
-            return _utc(datetime.fromisoformat(text))
+            is_whole_second = re.search(r"[T ]\d\d:\d\d:\d\d(?![.,\d])", text)  # as `sgm history` prints them
+            return _utc(
+                datetime.fromisoformat(text) + timedelta(microseconds=999_999 if is_whole_second else 0)
+            )
         return _utc(datetime.combine(date.fromisoformat(parse_day(text)), time.max))
     except (ValueError, OverflowError, OSError):
         raise BadInput(f"{text[:100]!r} is not a time; write it as 2026-03-01T14:30") from None
@@ -80,6 +83,11 @@ def today() -> str:
 
 def now() -> str:
     return _utc(datetime.now(UTC))
+
+
+def now_after(last: str | None) -> str:
+    """Record times never repeat or run backwards, even when the clock does."""
+    return max(now(), _utc(datetime.fromisoformat(last) + timedelta(microseconds=1))) if last else now()
 
 
 def local_day(moment: str) -> str:

@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 
@@ -48,12 +49,16 @@ def stage(path: Path, data: bytes, mode: int) -> Path:
     return staged
 
 
-def replace_file(path: Path, data: bytes, mode: int = 0o600) -> None:
+def replace_file(
+    path: Path, data: bytes, mode: int = 0o600, last_check: Callable[[], None] | None = None
+) -> None:
     """Write a file all at once. One that exists keeps its permissions; a new one gets `mode`."""
     staged = stage(path, data, mode)
     try:
         if path.exists():
             staged.chmod(path.stat().st_mode & 0o7777)
+        if last_check:
+            last_check()
         rename_over(staged, path)
     finally:
         staged.unlink(missing_ok=True)

@@ -29,6 +29,9 @@ from sgm.cli.hits import hits_text
 @click.option("--where", multiple=True, metavar="KEY=VALUE", help="Only notes with this property.")
 @click.option("--since", metavar="DATE", help="Only notes dated then or later.")
 @click.option("--until", metavar="DATE", help="Only notes dated then or earlier.")
+@click.option("--current", is_flag=True, help="Only notes that are true today.")
+@click.option("--as-of", metavar="DATE", help="Only notes that were true on that day.")
+@click.option("--known-at", metavar="TIME", help="Answer from the vault as it was then.")
 @click.option("--direct", is_flag=True, help="Do not follow links.")
 @click.option("--graph", "--ppr", is_flag=True, expose_value=False, help="Follow links, as is the default.")
 @click.option(

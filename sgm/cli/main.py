@@ -7,15 +7,26 @@ import click
 from sgm import __version__
 from sgm.cli.base import Group
 
-_MODULES = ("index", "ask", "read", "links", "watch", "mcp", "stats", "doctor")
+_COMMANDS = (
+    *("index", "ask", "read", "links", "history"),
+    *("remember", "supersede", "close", "retract", "undo", "tidy", "purge"),
+    *("watch", "mcp", "stats", "doctor"),
+)
+_SHARED_MODULES = dict.fromkeys(("supersede", "close", "retract", "undo"), "closing")
 
 
 class _Lazy(Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+        return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"sgm.cli.{cmd_name}").command if cmd_name in _MODULES else None
+        if cmd_name not in _COMMANDS:
+            return None
+        module = import_module(f"sgm.cli.{_SHARED_MODULES.get(cmd_name, cmd_name)}")
+        command: click.Command = getattr(
+            module, f"{cmd_name}_command" if cmd_name in _SHARED_MODULES else "command"
+        )
+        return command
 
 
 @click.group(cls=_Lazy, example='sgm index ~/notes\nsgm ask "who runs the kiln?"')

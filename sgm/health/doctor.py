@@ -13,6 +13,8 @@ from sgm.indexing.plan import diff
 from sgm.indexing.workspace import Workspace
 from sgm.recall.pipeline import Recaller
 from sgm.recall.request import Request
+from sgm.recall.validity import Validity, start_of
+from sgm.scope import Scope
 from sgm.source import digest
 from sgm.store import files, keyword, notes, selection, snapshot, vectors
 from sgm.vault.ignore import CONFLICT, HIDDEN
@@ -25,7 +27,17 @@ class Doctor:
         self._workspace, self._recaller, self._index = workspace, recaller, workspace.index
 
     def examine(self) -> Iterator[Check]:
-        for name in ("model", "index", "vectors", "recall", "freshness", "watcher", "notes"):
+        for name in (
+            "model",
+            "index",
+            "vectors",
+            "recall",
+            "freshness",
+            "watcher",
+            "notes",
+            "history",
+            "time",
+        ):
             yield from tried(name, getattr(self, f"_{name}_checks"))
 
     def repair(self) -> Iterator[str]:
@@ -126,6 +138,29 @@ class Doctor:
             about = json.loads(self._workspace.watch_lock.with_suffix(".json").read_bytes())
         how = "by polling" if about.get("polls") else "by file events"
         yield Check("watcher", "ok", f"process {about.get('pid', '(just starting)')} is watching, {how}")
+
+    def _history_checks(self) -> Iterator[Check]:
+        history = self._workspace.history
+        if faults := history.faults():
+            yield Check(
+                "history", "fail", f"{history.path} is corrupt: {faults[0]}", "restore it from a backup"
+            )
+        else:
+            yield Check("history", "ok", f"{history.path} is sound")
+
+    def _time_checks(self) -> Iterator[Check]:
+        with self._index.read() as db:
+            validity = Validity(db, Scope())
+            inverted = [row.path for row in notes.closed(db) if (row.valid_to or "9") < (start_of(row) or "")]
+        cycles = sorted(validity.rows[note].path for note in validity.in_cycles)
+        missing = [f"{validity.rows[note].path} ({name})" for note, name in validity.unknown.items()]
+        for paths, fault, cure in (
+            (cycles, "supersede each other in a cycle", "remove one superseded_by or supersedes"),
+            (missing, "name a successor that is missing", "correct superseded_by, or write that note"),
+            (inverted, "end before they start", "correct valid_from or valid_to"),
+        ):
+            if paths:
+                yield Check("time", "warn", f"these {fault}: {some(paths)}", cure)
 
     def _notes_checks(self) -> Iterator[Check]:
         listing = self._workspace.folder.list()

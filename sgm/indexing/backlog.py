@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from sgm import locks
 from sgm.indexing.apply import Progress
+from sgm.models.probes import PROBES
 from sgm.store import index, snapshot, vectors
 from sgm.store.pool import Pool
 
@@ -43,12 +44,18 @@ class Embedder:
                     snapshot.refresh(self.pool)
             return embedded
 
+    def embed_newest(self) -> int:
+        """One batch, out of turn. At worst another process embeds the same text, and one result is kept."""
+        self._adopt_model()
+        return (self._embed_batch(self.encoder.batch) or (0, 0))[1]
+
     def _adopt_model(self) -> None:
         with self.pool.read() as db:
             if vectors.model(db) == self.encoder.key:
                 return
+        probes = self.encoder.passages(PROBES, self.threads, self.gently)
         with self.pool.write() as db:
-            vectors.adopt_model(db, self.encoder.key)
+            vectors.adopt_model(db, self.encoder.key, probes)
             index.put(db, "collected", None)
 
     def _embed_batch(self, size: int) -> tuple[int, int] | None:

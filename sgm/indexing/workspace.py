@@ -9,11 +9,13 @@ from sgm import locks, settings
 from sgm.errors import ModelUnavailable, Unparsable, VaultEmptied
 from sgm.indexing.apply import Applier, Progress
 from sgm.indexing.backlog import Embedder, tidy_vectors
+from sgm.indexing.recorder import HistoryRecorder
 from sgm.indexing.text import sync_text
 from sgm.models.loader import Models
 from sgm.results import Synced
 from sgm.source import Listing
 from sgm.store import files, index, selection, vectors
+from sgm.store.history import open_history
 from sgm.vault.folder import Folder
 
 if TYPE_CHECKING:
@@ -28,14 +30,21 @@ class Workspace:
         self.folder = Folder(vault)
         self.state = settings.state_for(vault)
         self.index = index.open_index(self.state / "index.db")
+        self.history = open_history(self.state / "history.db")
         self.models = models
         self.watch_lock = self.state / "watch.lock"
 
     def close(self) -> None:
         self.index.close()
+        self.history.close()
 
     def is_watched(self) -> bool:
         return locks.is_held(self.watch_lock)
+
+    def is_kept_fresh(self) -> bool:
+        """Whether a watcher is at work, and has something to show for it."""
+        with self.index.read() as db:
+            return index.get(db, "unread") is not None and self.is_watched()
 
     def encoder(self, wait: bool = False) -> "Encoder":
         chosen = settings.load(self.state)
@@ -69,11 +78,14 @@ class Workspace:
         if only is None and not listing.stamps and not full:
             self._refuse_sudden_emptiness(listing)
         messages = self._learn_language(listing)
-        applier = Applier(
-            self.index, self.folder, settings.load(self.state).language or "english", progress=progress
+        recorder = HistoryRecorder(self.index, self.history)
+        if only is None and (listing.stamps or full):
+            recorder.reconcile(listing)
+        language = settings.load(self.state).language or "english"
+        report = sync_text(
+            Applier(self.index, self.folder, language, recorder.record, progress), listing, only, full
         )
-        report = sync_text(applier, listing, only, full)
-        report.warnings += messages
+        report.warnings += messages + recorder.warnings
         if only is None and not listing.stamps:
             report.warnings.append(
                 f"{self.root} holds no notes (.md or .canvas); add some, or check the path"
@@ -96,6 +108,10 @@ class Workspace:
         embedded = embedder.run(seconds, patience=math.inf if is_whole else 0)
         tidy_vectors(self.index)
         return embedded
+
+    def embed_newest(self) -> None:
+        """For a note that was just written, even while another process works through a long backlog."""
+        Embedder(self.index, self.encoder(), self.models.threads).embed_newest()
 
     def _has_other_notes(self, paths: list[str]) -> bool:
         with self.index.read() as db:

@@ -11,6 +11,7 @@ from sgm.models.loader import Models
 from sgm.recall import confidence, fusion, graph, keyword, passages
 from sgm.recall.ranking import Candidate, Ranking
 from sgm.recall.request import MOST_HITS, Request
+from sgm.recall.succession import lift_successors
 from sgm.recall.view import View, Views
 from sgm.results import Hit, Json, Passage, Recall, Via
 from sgm.store import index, selection, snapshot, vectors
@@ -36,9 +37,11 @@ class Recaller:
             limit = min(request.limit, MOST_HITS)
             if request.limit > limit:
                 found.warnings.append(f"the limit is capped at {MOST_HITS:,} notes")
-            order = ranking.ordered(limit) if request.question else _newest(ranking, limit)
+            order = (
+                lift_successors(ranking, limit, request.day) if request.question else _newest(ranking, limit)
+            )
             chosen = passages.choose(ranking, order, request.budget)
-            found.hits = [_hit(ranking, each, chosen.get(each.note, []), request.explain) for each in order]
+            found.hits = [_hit(ranking, each, chosen.get(each.note, []), request) for each in order]
             found.missing_terms = confidence.missing_terms(ranking)
             found.confidence = confidence.judge(ranking, order) if request.question or not order else "high"
             found.warnings += _shortcomings(db, ranking.view)
@@ -81,13 +84,18 @@ def _newest(ranking: Ranking, limit: int) -> list[Candidate]:
     return [ranking.candidate(note) for note in notes]
 
 
-def _hit(ranking: Ranking, candidate: Candidate, found: list[Passage], explain: bool) -> Hit:
+def _hit(ranking: Ranking, candidate: Candidate, found: list[Passage], request: Request) -> Hit:
     row = ranking.rows[candidate.note]
     hit = Hit(row.path, row.title, round(candidate.score, 4), row.date, passages=found)
     if candidate.via and candidate.is_indirect:
         ranking.load([candidate.via[0]])
         hit.via = Via(ranking.rows[candidate.via[0]].path, candidate.via[1])
-    if explain:
+    validity = ranking.view.validity
+    hit.status, start, hit.valid_to, successor = validity.standing(row, request.day)
+    hit.superseded_by = successor.path if successor else validity.unknown.get(row.id)
+    is_plain = hit.status == "current" and not hit.valid_to
+    hit.valid_from, hit.reason = (row.valid_from, None) if is_plain else (start, row.reason)
+    if request.explain:
         hit.explain = _explanation(ranking, candidate)
     return hit
 
@@ -102,7 +110,8 @@ def _explanation(ranking: Ranking, candidate: Candidate) -> Json:
         route.insert(0, {"from": ranking.rows[source].path, "kind": kind})
         seen.add(source)
         step = ranking.candidates.get(source) or Candidate(source)
-    return {"parts": {name: round(value, 4) for name, value in candidate.parts.items()}, "route": route}
+    parts = {name: round(value, 4) for name, value in candidate.parts.items()}
+    return {"parts": parts, "route": route, "time": candidate.time_rule}
 
 
 def _shortcomings(db: Connection, view: View) -> list[str]:

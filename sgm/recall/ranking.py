@@ -29,6 +29,7 @@ class Candidate:
     parts: dict[str, float] = field(default_factory=dict)  # what each step added to the score
     via: tuple[int, str] | None = None  # the note that led here, and how
     is_indirect: bool = False  # whether it owes its place to `via`
+    time_rule: str | None = None
 
     @property
     def score(self) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 
-from sgm.dates import parse_day
+from sgm.dates import parse_day, today
 from sgm.errors import BadInput
 from sgm.language.words import well_formed
 from sgm.recall.ranking import Steps
@@ -26,12 +26,14 @@ class Request:
     budget: int = 6000
     steps: Steps = field(default_factory=Steps)
     explain: bool = False
+    day: str = field(default_factory=today)  # on which each note's status is judged
+    is_past: bool = False
 
     def __post_init__(self) -> None:
         if len(self.question) > LONGEST_QUESTION:
             raise BadInput(f"the question is longer than {LONGEST_QUESTION:,} characters; shorten it")
         self.question = well_formed(self.question).strip()
-        if not self.question and not self.scope.has_filters:
+        if not self.question and not (self.scope.has_filters or self.is_past):
             raise BadInput(
                 "the question is empty; ask something, or give a filter such as --tag to list notes"
             )
@@ -46,6 +48,7 @@ def make_scope(
     where: Mapping[str, object] | Texts,
     since: str | date | None,
     until: str | date | None,
+    valid_on: str | None,
 ) -> Scope:
     scope = Scope(
         bounds,
@@ -59,6 +62,7 @@ def make_scope(
         ),
         since=_day(since, "01-01", "01"),
         until=_day(until, "12-31", "31"),
+        valid_on=valid_on,
     )
     if len(scope.folders) + len(scope.tags) + len(scope.where) > MOST_FILTERS:
         raise BadInput(f"more than {MOST_FILTERS} filters; give fewer")

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from sgm.database import Connection
+from sgm.recall.validity import Validity
 from sgm.scope import Scope
-from sgm.store import index, selection
+from sgm.store import index, notes, selection
 from sgm.store.ids import Mask
 from sgm.store.selection import Totals
 
@@ -19,6 +20,7 @@ class View:
     allowed: Mask | None  # None for every note
     totals: Totals
     languages: list[str]
+    validity: Validity
 
     def allows(self, note: int) -> bool:
         return self.allowed is None or (note < len(self.allowed) and bool(self.allowed[note]))
@@ -42,10 +44,14 @@ class Views:
 
 
 def _make(db: Connection, scope: Scope) -> View:
-    languages = sorted(selection.languages(db))
+    languages, validity = sorted(selection.languages(db)), Validity(db, scope)
     if scope == Scope():
-        return View(scope, None, selection.totals(db), languages)
+        return View(scope, None, selection.totals(db), languages, validity)
     ids, totals = selection.select(db, scope)
     allowed = np.zeros(ids.max(initial=0) + 2, bool)
     allowed[ids] = True
-    return View(scope, allowed, totals, languages)
+    if scope.valid_on:
+        for row in (*notes.closed(db), *(validity.rows[note] for note in validity.replaced)):
+            if row.id < len(allowed) and validity.standing(row, scope.valid_on).status != "current":
+                allowed[row.id] = False
+    return View(scope, allowed, totals, languages, validity)

@@ -6,6 +6,8 @@ import sys
 import threading
 from contextlib import suppress
 
+from mcp.server.mcpserver import Context
+
 from sgm.memory import Memory
 from sgm.server.lifetime import end_now, end_with_parent
 from sgm.server.tools import build_server
@@ -16,12 +18,17 @@ _LAST_CALLS_SECONDS = 3
 
 
 def serve_stdio(memory: Memory, read_only: bool) -> None:
-    server = build_server(lambda _: memory, read_only)
+    server = build_server(lambda context: memory.confined(actor=_client_name(context)), read_only)
     _filter_stdin()
     end_with_parent(end_now)
     with memory.watch():
         server.run("stdio")
     end_now()
+
+
+def _client_name(context: Context) -> str:
+    params = context.session.client_params
+    return (params.client_info.name[:100] if params else "") or "agent"
 
 
 def _filter_stdin() -> None:

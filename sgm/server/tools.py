@@ -12,6 +12,7 @@ from mcp.types import Tool, ToolAnnotations
 from sgm import __version__, bundle
 from sgm.errors import SgmError
 from sgm.memory import Memory
+from sgm.server.writing import add_writing_tools
 
 INSTRUCTIONS = """\
 The user's own notes: their people, projects, decisions and preferences. Call memory_recall before you answer \
@@ -27,7 +28,15 @@ class _Server(MCPServer):
     async def list_tools(self) -> list[Tool]:
         """Without the schema's titles and nulls, which would take half of the agent's listing."""
         tools = await super().list_tools()
-        return [tool.model_copy(update={"input_schema": _lean(tool.input_schema)}) for tool in tools]
+        return [
+            tool.model_copy(
+                update={
+                    "input_schema": _lean(tool.input_schema),
+                    "description": " ".join(str(tool.description).split()),
+                }
+            )
+            for tool in tools
+        ]
 
 
 def _lean(schema: dict[str, Any]) -> dict[str, Any]:
@@ -61,11 +70,15 @@ def build_server(memory_for: Callable[[Context], Memory], read_only: bool) -> MC
         where: str | None = None,
         since: str | None = None,
         until: str | None = None,
+        current: bool = False,
+        as_of: str | None = None,
+        known_at: str | None = None,
     ) -> str:
         """Search the user's notes by meaning, keyword and links; returns exact passages with path and lines.
         Use it before answering about their people, projects, decisions or preferences. Ask a whole question,
         with names. budget is characters of text; where is KEY=VALUE; dates are YYYY-MM-DD. Filters with no
-        query list the newest notes."""
+        query list the newest notes. current drops closed notes; as_of gives what was true on a date;
+        known_at answers from the notes as they were at a time."""
         with using(context) as memory:
             found = memory.recall(
                 query,
@@ -77,6 +90,9 @@ def build_server(memory_for: Callable[[Context], Memory], read_only: bool) -> MC
                 where=where,
                 since=since,
                 until=until,
+                current=current,
+                as_of=as_of,
+                known_at=known_at,
                 sync=True,
             )
         if limit > MOST_HITS or budget > MOST_BUDGET:
@@ -85,13 +101,20 @@ def build_server(memory_for: Callable[[Context], Memory], read_only: bool) -> MC
 
     @server.tool(annotations=_READS, structured_output=False)
     def memory_read(
-        context: Context, note: str, lines: str | None = None, budget: int = 12_000, skip: int = 0
+        context: Context,
+        note: str,
+        lines: str | None = None,
+        budget: int = 12_000,
+        skip: int = 0,
+        known_at: str | None = None,
     ) -> str:
         """Read a note when a recalled passage is not enough. note is a path or name, optionally with #Heading;
         lines is A:B."""
         with using(context) as memory:
             return bundle.excerpt_text(
-                memory.read(note, lines=lines), min(max(budget, 1), MOST_BUDGET), max(skip, 0)
+                memory.read(note, lines=lines, known_at=known_at),
+                min(max(budget, 1), MOST_BUDGET),
+                max(skip, 0),
             )
 
     @server.tool(annotations=_READS, structured_output=False)
@@ -101,4 +124,12 @@ def build_server(memory_for: Callable[[Context], Memory], read_only: bool) -> MC
         with using(context) as memory:
             return bundle.links_text(memory.links(note, to=to, similar=similar))
 
+    @server.tool(annotations=_READS, structured_output=False)
+    def memory_history(context: Context, note: str | None = None, limit: int = 10) -> str:
+        """What changed in a note, or in the whole vault, newest first: diffs, and who closed what and why."""
+        with using(context) as memory:
+            return bundle.history_text(memory.history(note, limit=min(limit, MOST_HITS)))
+
+    if not read_only:
+        add_writing_tools(server, using)
     return server

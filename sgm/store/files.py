@@ -40,9 +40,8 @@ def remove(db: Connection, path: str) -> None:
     db.execute("DELETE FROM files WHERE path = ?", (path,))
 
 
-def distrust_stamps(db: Connection) -> None:
-    """Have the next sync read every file."""
-    db.execute("UPDATE files SET stamp = ''")
+def stamp_by_digest(db: Connection) -> None:
+    db.execute("UPDATE files SET stamp = digest")
 
 
 def distrust_contents(db: Connection) -> None:

@@ -30,11 +30,11 @@ def chunk_range(note: int) -> tuple[int, int]:
 
 
 def chunk_lengths(ids: Ids) -> NDArray[np.float64]:
-    return _LENGTHS[ids >> 8 & 0xFF]
+    return _LENGTHS.take(ids >> 8 & 0xFF)
 
 
 def note_lengths(ids: Ids) -> NDArray[np.float64]:
-    return _LENGTHS[ids & 0xFF]
+    return _LENGTHS.take(ids & 0xFF)
 
 
 def within(ids: Ids, allowed: Mask | None) -> Mask:

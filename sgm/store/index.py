@@ -57,13 +57,18 @@ def get(db: Connection, key: str) -> Any:
     return row[0] if row else None
 
 
-def put(db: Connection, key: str, value: str | float | None) -> None:
+def put(db: Connection, key: str, value: str | float | bytes | None) -> None:
     db.execute("REPLACE INTO meta VALUES (?, ?)", (key, value))
 
 
 def generation(db: Connection) -> tuple[str, int]:
     """Changes whenever a note does."""
     return get(db, "epoch"), get(db, "generation")
+
+
+def next_epoch(db: Connection) -> None:
+    """Tell every process that what it has cached is of no use any more."""
+    db.execute("UPDATE meta SET value = hex(randomblob(8)) WHERE key = 'epoch'")
 
 
 def next_generation(db: Connection) -> None:

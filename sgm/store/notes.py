@@ -63,6 +63,26 @@ def facet(db: Connection, note: int, name: str) -> list[str]:
     ]
 
 
+def facets(db: Connection, note: int) -> list[tuple[str, str]]:
+    return db.execute("SELECT name, value FROM facets WHERE note = ?", (note,)).fetchall()
+
+
+def same_bodies(db: Connection, like: int | None = None) -> list[list[int]]:
+    """Groups of notes with the same text; with `like`, only that note's."""
+    same = (
+        "body_digest != ''"
+        if like is None
+        else f"body_digest = (SELECT body_digest FROM notes WHERE id = {like:d})"
+    )
+    query = f"SELECT json_group_array(id) FROM notes WHERE {same} GROUP BY body_digest HAVING count(*) > 1"
+    return [json.loads(row[0]) for row in db.execute(query)]
+
+
+def closed(db: Connection) -> list[NoteRow]:
+    """Those with an end or a retraction of their own."""
+    return [NoteRow(*row) for row in db.execute(f"{_NOTES} WHERE retracted OR valid_to IS NOT NULL")]
+
+
 def opening_chunks(db: Connection, note: int, limit: int) -> list[int]:
     """Its first chunks of prose, or else of properties."""
     query = "SELECT id FROM chunks WHERE id BETWEEN ? AND ? AND is_properties = ? LIMIT ?"

@@ -29,11 +29,22 @@ def model(db: Connection) -> str | None:
     return key
 
 
-def adopt_model(db: Connection, key: str) -> None:
+def probes(db: Connection) -> Matrix:
+    """The model's vectors for a few sentences that have nothing to do with each other."""
+    return _unpacked(list(enumerate(map(bytes.fromhex, (index.get(db, "probes") or "").split()))))[1]
+
+
+def unrelated_cosine(db: Connection) -> float:
+    matrix = probes(db)
+    return float((matrix @ matrix.T)[np.triu_indices(len(matrix), 1)].mean()) if len(matrix) else 0
+
+
+def adopt_model(db: Connection, key: str, probe_vectors: Matrix) -> None:
     """Detach every chunk from the last model's vectors, which stay until `collect`."""
     index.put(db, "model", key)
     index.put(db, "snapshot", None)
-    db.execute("UPDATE meta SET value = hex(randomblob(8)) WHERE key = 'epoch'")
+    index.put(db, "probes", " ".join(packed(vector).hex() for vector in probe_vectors))
+    index.next_epoch(db)
     requeue(db)
 
 
@@ -110,8 +121,12 @@ def count(db: Connection) -> int:
     return int(db.execute("SELECT count(*) FROM embedded").fetchone()[0])
 
 
-def stored_count(db: Connection) -> int:
-    return int(db.execute("SELECT count(*) FROM vectors").fetchone()[0])
+def forget(db: Connection, digests: Iterable[int]) -> None:
+    """Drop the vectors of these texts, unless a chunk still uses them."""
+    db.execute(
+        f"DELETE FROM vectors WHERE digest {AMONG} AND id NOT IN (SELECT vector FROM embedded)",
+        (listed(digests),),
+    )
 
 
 def notes_waiting(db: Connection, notes: Iterable[int]) -> set[int]:

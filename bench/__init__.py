@@ -1,0 +1,1 @@
+"""Speed, memory and endurance, measured through the real commands."""

@@ -1,0 +1,46 @@
+from datetime import datetime
+
+import click
+
+from sgm.cli.base import json_option, one_line, open_memory, show, show_json, styled, subcommand, vault_option
+from sgm.results import Json
+
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+@subcommand("sgm history Kiln")
+@click.argument("note", required=False)
+@click.option("--limit", type=click.IntRange(1), default=20, metavar="N", help="Entries to show (20).")
+@vault_option
+@json_option
+def command(note: str | None, limit: int, vault: str | None, as_json: bool) -> None:
+    """Show what changed in a note or in the vault, newest first."""
+    found = open_memory(vault).history(note, limit=limit)
+    if as_json:
+        show_json(found)
+        return
+    for entry in found["entries"]:
+        _print(entry, most_lines=200 if note else 6)
+    if found["has_more"] or not found["entries"]:
+        show(
+            "Older entries follow with a larger --limit." if found["has_more"] else "Nothing is recorded yet."
+        )
+
+
+def local_time(moment: str) -> str:
+    return datetime.fromisoformat(moment).astimezone().strftime("%Y-%m-%dT%H:%M:%S")
+
+
+def _print(entry: Json, most_lines: int) -> None:
+    detail = f" from {entry['moved_from']}" if entry.get("moved_from") else ""
+    if "event" in entry:
+        detail = f" by {entry['actor']}, event {entry['event']}" + (
+            f": {entry['reason']}" if entry["reason"] else ""
+        )
+    when, kind = one_line(local_time(entry["at"]), dim=True), one_line(entry["kind"], bold=True)
+    show(f"{when}  {kind} {one_line(entry['path'] + detail)}")
+    lines = entry["diff"].split("\n") if entry.get("diff") else []
+    for line in lines[:most_lines]:
+        show("    " + styled(line, fg=_DIFF_COLOURS.get(line[:1])))
+    if lines[most_lines:]:
+        show(styled(f"    … {len(lines) - most_lines} more lines", dim=True))

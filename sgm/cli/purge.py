@@ -1,0 +1,37 @@
+import sys
+
+import click
+
+from sgm.cli.base import (
+    counted,
+    json_option,
+    one_line,
+    open_memory,
+    show,
+    show_json,
+    subcommand,
+    vault_option,
+)
+from sgm.errors import BadInput
+
+
+@subcommand("sgm purge Passwords")
+@click.argument("note")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@vault_option
+@json_option
+def command(note: str, yes: bool, vault: str | None, as_json: bool) -> None:
+    """Erase a note's past versions for good.
+
+    For a deleted note, that is all of it. The note on disk is not touched.
+    """
+    memory = open_memory(vault)
+    if not yes:
+        click.echo(one_line(f"Erase the past of {note}? This cannot be undone. [y/N] "), err=True, nl=False)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise BadInput("nothing was erased; answer y, or pass --yes")
+    done = memory.purge(note)
+    if as_json:
+        show_json(done)
+    else:
+        show(one_line(f"Erased {counted(done['erased'], 'version')} of {done['path']}"))

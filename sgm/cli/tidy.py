@@ -1,0 +1,51 @@
+import click
+
+from sgm.cli.base import (
+    counted,
+    json_option,
+    one_line,
+    open_memory,
+    show,
+    show_json,
+    subcommand,
+    vault_option,
+    warn,
+)
+
+_SHOWN = 15
+
+
+@subcommand("sgm tidy --apply")
+@click.option("--apply", is_flag=True, help="Close exact duplicates within a folder, in one event.")
+@click.option(
+    "--days", type=click.IntRange(0, 36500), default=90, metavar="N", help="When an agent's note is old (90)."
+)
+@vault_option
+@json_option
+def command(apply: bool, days: int, vault: str | None, as_json: bool) -> None:
+    """Propose notes to merge or to close."""
+    found = open_memory(vault).tidy(apply=apply, days=days)
+    warn(found["warnings"])
+    if as_json:
+        show_json(found)
+        return
+    sections = {
+        "The same text; --apply closes copies within a folder": [
+            " = ".join(group[:4]) for group in found["duplicates"]
+        ],
+        "So alike that one may supersede the other": [
+            f"{pair['older']} ~ {pair['newer']}" for pair in found["similar"]
+        ],
+        f"Written by an agent over {days} days ago, and never linked to": found["unused"],
+    }
+    for title, lines in sections.items():
+        if lines:
+            show(one_line(f"{title} ({len(lines):,})", bold=True))
+            show(
+                "".join(f"  {one_line(line)}\n" for line in lines[:_SHOWN])
+                + "  … --json lists all\n" * bool(lines[_SHOWN:])
+            )
+    if found["event"]:
+        show(f"Closed {counted(len(found['closed']), 'duplicate')} (sgm undo {found['event']} reverses this)")
+    elif not any(sections.values()):
+        show("Nothing to tidy.")

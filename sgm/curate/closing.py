@@ -1,0 +1,120 @@
+"""Closing a note: it was replaced, it stopped being true, or it never was. And undoing any write."""
+
+from dataclasses import dataclass
+
+from sgm import dates
+from sgm.curate.editor import set_properties
+from sgm.curate.journal import Journal, clean_reason
+from sgm.errors import BadInput, Conflict
+from sgm.recall.locate import locate, not_found
+from sgm.recall.validity import Validity, start_of
+from sgm.results import Json
+from sgm.scope import Scope
+from sgm.source import digest
+from sgm.store import events, files
+from sgm.store.events import Change
+from sgm.store.notes import NoteRow
+from sgm.vault.inline import link_targets
+
+
+def wikilink(path: str) -> str:
+    """By full path, so that no later namesake can take the link."""
+    target = path.removesuffix(".md")
+    if "#" in target or link_targets(f"[[{target}]]") != [target]:
+        raise BadInput(f"no link can name {path}; rename it without # | [ or ]")
+    return f"[[{target}]]"
+
+
+@dataclass
+class Closer:
+    journal: Journal
+    scope: Scope
+
+    def supersede(self, old: str, by: str, reason: str | None, valid_to: str | None) -> Json:
+        with self.journal.writing():
+            reason = clean_reason(reason)
+            row, successor = self.fresh(old), self.fresh(by)
+            change = self.replacement(row, successor, reason, valid_to)
+            return self._commit("supersede", reason, change) | {"superseded_by": successor.path}
+
+    def close(self, note: str, reason: str | None, valid_to: str | None) -> Json:
+        with self.journal.writing():
+            row, reason = self.fresh(note), clean_reason(reason)
+            if not valid_to and row.valid_to and row.valid_to <= dates.today():
+                raise Conflict(
+                    f"{row.path} already ended on {row.valid_to}; give another date to change that"
+                )
+            end = valid_to or dates.today()
+            _check_window(row, end)
+            return self._commit("close", reason, self._edit(row, {"valid_to": end}, reason)) | {
+                "valid_to": end
+            }
+
+    def retract(self, note: str, reason: str | None) -> Json:
+        with self.journal.writing():
+            row, reason = self.fresh(note), clean_reason(reason)
+            if row.retracted:
+                raise Conflict(f"{row.path} is already retracted; sgm history shows the event")
+            return self._commit("retract", reason, self._edit(row, {"retracted": "true"}, reason))
+
+    def undo(self, event: int | str, reason: str | None) -> Json:
+        number = int(event) if str(event).isdecimal() and len(str(event)) < 18 else 0
+        with self.journal.writing():
+            with self.journal.workspace.history.read() as db:
+                found, changes = events.get(db, number), events.changes(db, number)
+            if not found or not all(self.scope.may_see(change.path) for change in changes):
+                raise BadInput(f"there is no event {str(event)[:40]}; sgm history lists them")
+            if any(change.before is None and change.after is None for change in changes):
+                raise Conflict(f"event {number} touched a note that was purged; edit the notes by hand")
+            self.journal.workspace.sync_text([change.path for change in changes])  # history keeps what goes
+            reversal = [Change(path, after, before) for path, before, after in reversed(changes)]
+            undone = self.journal.commit("undo", clean_reason(reason), reversal, undoes=number)
+        return {"event": undone, "undoes": number, "paths": [change.path for change in changes]}
+
+    def fresh(self, name: str) -> NoteRow:
+        """The note as it is on disk now, whatever a watcher has yet to see."""
+        workspace = self.journal.workspace
+        with workspace.index.read() as db:
+            path = locate(db, name, self.scope)[0].path
+        workspace.sync_text([path])
+        with workspace.index.read() as db:
+            row, heading = locate(db, name, self.scope)
+        if heading:
+            raise BadInput(f"only a whole note can be closed; leave out #{heading}")
+        if row.path != path:
+            raise not_found(name)
+        return row
+
+    def replacement(self, old: NoteRow, new: NoteRow, reason: str | None, valid_to: str | None) -> Change:
+        if old.path == new.path:
+            raise BadInput(f"{old.path} cannot supersede itself; name another note")
+        if new.retracted:
+            raise Conflict(f"{new.path} is retracted; name a note that is true")
+        with self.journal.workspace.index.read() as db:
+            validity = Validity(db, self.scope)
+        if successor := validity.successor(old.id):
+            raise Conflict(f"{old.path} is already superseded by {successor.path}; supersede that one")
+        if old.id in (row.id for row in validity.chain(new, "9999")):
+            raise Conflict(f"{old.path} has replaced {new.path}, so this would make a cycle; undo that first")
+        wanted = {"superseded_by": wikilink(new.path)}
+        if valid_to or not (old.valid_to or start_of(new)):  # an undated successor says nothing of when
+            wanted["valid_to"] = valid_to or dates.today()
+        _check_window(old, wanted.get("valid_to") or old.valid_to or start_of(new))
+        return self._edit(old, wanted, reason)
+
+    def _edit(self, row: NoteRow, wanted: dict[str, str], reason: str | None) -> Change:
+        data = self.journal.content(row.path)
+        with self.journal.workspace.index.read() as db:
+            if data is None or files.digests(db, [row.path]).get(row.path) != digest(data):
+                raise Conflict(f"{row.path} is being changed, so nothing was written; try again")
+        return Change(
+            row.path, data, set_properties(row.path, data, wanted | ({"reason": reason} if reason else {}))
+        )
+
+    def _commit(self, action: str, reason: str | None, change: Change) -> Json:
+        return {"event": self.journal.commit(action, reason, [change]), "path": change.path}
+
+
+def _check_window(row: NoteRow, end: str | None) -> None:
+    if (start := start_of(row)) and end and end < start:
+        raise BadInput(f"{row.path} would end on {end}, before it starts on {start}; give a later date")

@@ -1,0 +1,9 @@
+"""The one API. The commands, the servers and the hooks all call it."""
+
+from sgm.memory.reading import Reading
+from sgm.memory.upkeep import Upkeep
+from sgm.memory.writing import Writing
+
+
+class Memory(Reading, Writing, Upkeep):
+    """A vault's memory. Any number of threads and processes may use one vault at once."""

@@ -1,0 +1,101 @@
+"""The methods of `Memory` that write to the vault. Each write is an event, which `undo` reverses."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, overload
+
+from sgm import dates
+from sgm.errors import ModelUnavailable
+from sgm.memory.core import Core, Day, healing
+from sgm.recall.request import Texts
+from sgm.results import Json
+from sgm.store import notes
+
+if TYPE_CHECKING:
+    from sgm.curate.closing import Closer
+
+_SIMILAR = 0.5
+_MOST_SIMILAR = 3
+
+
+class Writing(Core):
+    @healing
+    def remember(
+        self,
+        text: str,
+        *,
+        title: str | None = None,
+        tag: Texts = None,
+        folder: str | None = None,
+        valid_from: Day = None,
+        supersedes: str | None = None,
+        reason: str | None = None,
+        force: bool = False,
+    ) -> Json:
+        """Write a new note, or give the one that has this text. `similar` lists notes that it may replace."""
+        from sgm.curate.alike import alike
+        from sgm.curate.remember import Draft, remember
+
+        tags = [tag] if isinstance(tag, str) else list(tag or ())
+        draft = Draft(text, title, tags, folder, _day(valid_from), supersedes, reason, force)
+        done = remember(self._closer(), draft)
+        with suppress(ModelUnavailable):  # it is found by keyword meanwhile
+            self._workspace.embed_newest()
+        with self._workspace.index.read() as db:
+            row, view = notes.by_path(db, done["path"]), self._recaller.views.get(db, self._scope)
+            found = alike(db, view, self._recaller.nearest, row) if row else []
+        return done | {"similar": [other.path for other, score in found[:_MOST_SIMILAR] if score >= _SIMILAR]}
+
+    @healing
+    def supersede(self, old: str, by: str, *, reason: str | None = None, valid_to: Day = None) -> Json:
+        """Mark a note as replaced by another, from that one's start or from `valid_to`."""
+        return self._closer().supersede(old, by, reason, _day(valid_to))
+
+    @overload
+    def close(self) -> None: ...
+
+    @overload
+    def close(self, note: str, *, reason: str | None = None, valid_to: Day = None) -> Json: ...
+
+    def close(
+        self, note: str | None = None, *, reason: str | None = None, valid_to: Day = None
+    ) -> Json | None:
+        """Mark a note as no longer true, from today or `valid_to`. With no note, close the memory's files."""
+        if note is None:
+            self.__exit__()
+            return None
+        return self._closer().close(note, reason, _day(valid_to))
+
+    @healing
+    def retract(self, note: str, *, reason: str | None = None) -> Json:
+        """Mark a note as never true."""
+        return self._closer().retract(note, reason)
+
+    def undo(self, event: int | str, *, reason: str | None = None) -> Json:
+        """Reverse an event, unless its notes have changed since."""
+        return self._closer().undo(event, reason)
+
+    @healing
+    def tidy(self, *, apply: bool = False, days: int = 90) -> Json:
+        """Propose notes to merge or close. `apply` closes exact duplicates within a folder."""
+        from sgm.curate.tidy import tidy
+
+        self._catch_up(embed=True)
+        return tidy(self._closer(), self._recaller, apply, days)
+
+    @healing
+    def purge(self, note: str) -> Json:
+        """Erase a note's past versions, or all of a deleted note, from every state file. It cannot be undone."""
+        from sgm.curate.purge import purge
+
+        self._require_whole_vault()
+        return purge(self._journal, self._past, note)
+
+    def _closer(self) -> "Closer":
+        from sgm.curate.closing import Closer
+
+        self._catch_up(embed=False)
+        return Closer(self._journal, self._scope)
+
+
+def _day(value: Day) -> str | None:
+    return dates.parse_day(value) if value else None
