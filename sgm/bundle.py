@@ -121,6 +121,28 @@ def links_text(found: Json) -> str:
     return "\n".join(lines)
 
 
+def comparison_text(compared: Json) -> str:
+    blocks = [
+        f"{_PREFACE} The graph added {compared['added']} candidates; {compared['new_in_top']} are new in the top."
+    ]
+    blocks += [f"Warning: {quoted(warning)}" for warning in compared["warnings"][:5]]
+    shown: set[str] = set()
+    for side in ("direct", "associative"):
+        lines = []
+        for hit in compared[side]:
+            marks = [
+                quoted(hit["path"]),
+                *["new"] * hit["new"],
+                *[hit["status"]] * (hit["status"] != "current"),
+            ]
+            text = f"\n{fenced(hit['snippet'])}" if hit["snippet"] and hit["path"] not in shown else ""
+            lines.append(f"{hit['rank']}. {quoted(hit['title'])} ({', '.join(marks)}){text}")
+            shown.add(hit["path"])
+        fitting = within(lines, 8000)
+        blocks += [f"\n{side.capitalize()}:", *fitting, *["[Cut.]"] * (fitting != lines)]
+    return "\n".join(blocks)
+
+
 def history_text(found: Json) -> str:
     blocks = []
     for entry in found["entries"]:

@@ -1,0 +1,1 @@
+"""How does an agent's host reach sgm? The hooks, and the set-up of each host."""

@@ -1,10 +1,16 @@
+import json
+import os
+from itertools import zip_longest
+from pathlib import Path
 from typing import Any
 
 import click
 
-from sgm.bundle import recall_text
+from sgm.bundle import comparison_text, recall_text
 from sgm.cli.base import (
+    chosen_vault,
     json_option,
+    one_line,
     open_memory,
     show,
     show_json,
@@ -14,10 +20,12 @@ from sgm.cli.base import (
     warn,
 )
 from sgm.cli.hits import hits_text
+from sgm.errors import VaultUnavailable
+from sgm.results import Json, Recall
 
 
 @subcommand('sgm ask "where is the team that runs the kiln?"\nsgm ask --tag project --since 2026-03')
-@click.argument("question", nargs=-1)
+@click.argument("words", metavar="[QUESTION]...", nargs=-1)
 @click.option("--limit", type=click.IntRange(1), default=8, metavar="N", help="Notes to list (8).")
 @click.option(
     "--budget", type=click.IntRange(0), default=6000, metavar="N", help="Characters of passage text (6,000)."
@@ -32,42 +40,80 @@ from sgm.cli.hits import hits_text
 @click.option("--current", is_flag=True, help="Only notes that are true today.")
 @click.option("--as-of", metavar="DATE", help="Only notes that were true on that day.")
 @click.option("--known-at", metavar="TIME", help="Answer from the vault as it was then.")
+@click.option(
+    "--in", "source", type=click.Choice(["notes", "turns"]), default="notes", help="What to search (notes)."
+)
+@click.option("--project", metavar="P", help="With --in turns: this project, not the current one.")
+@click.option("--all-projects", is_flag=True, help="With --in turns: every project.")
 @click.option("--direct", is_flag=True, help="Do not follow links.")
 @click.option("--graph", "--ppr", is_flag=True, expose_value=False, help="Follow links, as is the default.")
+@click.option("--ab", is_flag=True, help="Show the rankings without and with links, side by side.")
 @click.option(
-    "--pool",
-    type=click.IntRange(1, 1000),
-    default=50,
-    envvar="BRAIN_TOPK_RETRIEVE",
-    metavar="N",
-    help="Candidates for each leg (50).",
+    "--rerank", is_flag=True, default=None, help="Weigh the candidates with a cross-encoder. Slower."
 )
+@click.option("--pool", type=click.IntRange(1, 1000), metavar="N", help="Candidates for each leg (50).")
 @click.option("--explain", is_flag=True, help="Show how each hit got its score.")
 @click.option("--no-sync", is_flag=True, help="Do not look for changed notes first.")
 @click.option("--ask", "as_bundle", is_flag=True, help="Print the bundle that an agent gets.")
 @threads_option
 @vault_option
 @json_option
-def command(
-    question: tuple[str, ...],
-    direct: bool,
-    no_sync: bool,
-    as_bundle: bool,
-    threads: int | None,
-    vault: str | None,
-    as_json: bool,
-    **options: Any,
-) -> None:
+def command(words: tuple[str, ...], ab: bool, as_bundle: bool, as_json: bool, **options: Any) -> None:
     """Find the passages that answer a question.
 
     With filters and no question, list notes, newest first. Put -- before a question that starts with a dash.
     """
-    memory = open_memory(vault, threads)
-    found = memory.recall(" ".join(question), graph=not direct, sync=not no_sync, **options)
-    if as_json:
-        show_json(found.to_dict())
-    elif as_bundle:
-        show(recall_text(found))
+    options |= {"graph": not options.pop("direct"), "sync": not options.pop("no_sync")}
+    if options.pop("all_projects"):
+        options["project"] = "*"
+    vault, threads, question = options.pop("vault"), options.pop("threads"), " ".join(words)
+    if ab:
+        result = open_memory(vault, threads).compare(question, **options)
+        warnings, bundle, text = result["warnings"], comparison_text(result), _side_by_side(result)
+        _also_write("BRAIN_AB_JSON", json.dumps(result, ensure_ascii=False, indent=2))
     else:
-        warn(found.warnings)
-        show(hits_text(found, memory.vault))
+        found, root = _recall(vault, threads, question, options)
+        result, warnings, bundle, text = (
+            found.to_dict(),
+            found.warnings,
+            recall_text(found),
+            hits_text(found, root),
+        )
+    _also_write("BRAIN_ANSWER_OUT", bundle if as_bundle else click.unstyle(text))
+    if as_json:
+        show_json(result)
+    elif as_bundle:
+        show(bundle)
+    else:
+        warn(warnings)
+        show(text)
+
+
+def _recall(
+    vault: str | None, threads: int | None, question: str, options: Any
+) -> tuple[Recall, Path | None]:
+    try:
+        memory = open_memory(vault, threads)
+    except VaultUnavailable:
+        if options.pop("source") != "turns" or chosen_vault(vault):
+            raise
+        from sgm.cli.turns import open_turns
+
+        del options["sync"]
+        return open_turns().recall(question, options.pop("project"), options), None
+    return memory.recall(question, **options), memory.vault if options["source"] == "notes" else None
+
+
+def _side_by_side(compared: Json) -> str:
+    columns = (
+        [f"{hit['rank']}. {hit['title'][:34]}{' +' * hit['new']}" for hit in compared[side]]
+        for side in ("direct", "associative")
+    )
+    rows = [one_line(f"{left:42}{right}") for left, right in zip_longest(*columns, fillvalue="")]
+    totals = f"The graph added {compared['added']} candidates; {compared['new_in_top']} notes (+) are new in the top."
+    return "\n".join([one_line(f"{'Direct':42}Associative", bold=True), *rows, "", totals])
+
+
+def _also_write(variable: str, text: str) -> None:
+    if path := os.environ.get(variable):
+        Path(path).expanduser().write_text(text + "\n", encoding="utf-8")

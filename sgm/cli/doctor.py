@@ -12,7 +12,7 @@ from sgm.cli.base import (
 )
 from sgm.cli.stats import COLOURS
 from sgm.errors import SgmError
-from sgm.health.check import Check, summary
+from sgm.health.check import Check, summary, tried
 from sgm.results import Json
 from sgm.settings import known_vaults
 
@@ -28,7 +28,10 @@ def command(fix: bool, vault: str | None, as_json: bool) -> None:
 
     Exits 1 if a check fails.
     """
-    report = _examine(fix, vault)
+    from sgm.agents.trial import check_hooks
+
+    report, hooks = _examine(fix, vault), summary(tried("hooks", check_hooks))
+    report |= {"ok": report["ok"] and hooks["ok"], "checks": report["checks"] + hooks["checks"]}
     if as_json:
         show_json(report)
     else:

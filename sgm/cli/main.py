@@ -10,7 +10,7 @@ from sgm.cli.base import Group
 _COMMANDS = (
     *("index", "ask", "read", "links", "history"),
     *("remember", "supersede", "close", "retract", "undo", "tidy", "purge"),
-    *("watch", "mcp", "stats", "doctor"),
+    *("init", "mcp", "watch", "turns", "stats", "doctor"),
 )
 _SHARED_MODULES = dict.fromkeys(("supersede", "close", "retract", "undo"), "closing")
 

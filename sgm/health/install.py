@@ -3,9 +3,13 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
+from datetime import date, timedelta
 
 from sgm import settings
+from sgm.database import transaction
 from sgm.health.check import Check, tried
+from sgm.ledger.failures import failures_since, log_path
+from sgm.ledger.schema import ledger_path, open_ledger
 
 _OLDEST_SQLITE = (3, 40)
 
@@ -13,6 +17,7 @@ _OLDEST_SQLITE = (3, 40)
 def check_install() -> Iterator[Check]:
     yield _sqlite()
     yield from tried("state", _state)
+    yield from tried("ledger", _ledger)
 
 
 def _sqlite() -> Check:
@@ -29,6 +34,21 @@ def _sqlite() -> Check:
     return Check(
         "sqlite", "fail", f"SQLite {sqlite3.sqlite_version}, {'with' if works else 'without'} FTS5", cure
     )
+
+
+def _ledger() -> Iterator[Check]:
+    if ledger_path().exists():
+        with open_ledger(patience=5) as db, transaction(db):  # which shows that it can be written
+            (verdict,) = db.execute("PRAGMA integrity_check(1)").fetchone()
+        if verdict == "ok":
+            yield Check("ledger", "ok", f"{ledger_path()} is sound")
+        else:
+            yield Check(
+                "ledger", "fail", f"{ledger_path()} is corrupt: {verdict}", "restore it from a backup"
+            )
+    if failures := failures_since((date.today() - timedelta(7)).isoformat()):
+        detail = f"{len(failures)} hook failures this week; the last: {failures[-1]}"
+        yield Check("hook log", "warn", detail, f"mend the cause, then delete {log_path()}")
 
 
 def _state() -> Iterator[Check]:

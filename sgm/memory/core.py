@@ -4,7 +4,6 @@ import copy
 import getpass
 import os
 from collections.abc import Callable
-from datetime import date
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
@@ -14,6 +13,7 @@ from sgm.curate.journal import Journal
 from sgm.errors import BadInput, IndexDamaged, ModelUnavailable, StorageError, VaultUnavailable
 from sgm.indexing.past import Past
 from sgm.indexing.workspace import Workspace
+from sgm.memory.turns import Turns
 from sgm.models.loader import Models
 from sgm.recall.pipeline import Recaller
 from sgm.recall.request import Texts
@@ -23,7 +23,6 @@ from sgm.scope import Scope, folder_list
 if TYPE_CHECKING:
     from sgm.indexing.watcher import Watcher
 
-Day = str | date | None
 Place = str | os.PathLike[str] | None
 CATCH_UP_SECONDS = 3
 
@@ -63,6 +62,7 @@ class Core:
         self._recaller = Recaller(workspace.index, workspace.encoder, workspace.models)
         self._past_recaller = Recaller(self._past.index, workspace.encoder, workspace.models)
         self._journal = Journal(workspace, _user_name())
+        self._turns = Turns(workspace.models)
         self._scope = Scope()
         self._watcher: Watcher | None = None
 
@@ -72,6 +72,7 @@ class Core:
     def __exit__(self, *_: object) -> None:
         self._workspace.close()
         self._past.index.close()
+        self._turns.close()
 
     @property
     def vault(self) -> Path:

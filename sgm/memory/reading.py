@@ -1,15 +1,16 @@
 """The methods of `Memory` that read."""
 
-from collections.abc import Mapping
+import os
+import re
+from typing import Any, Literal, Unpack
 
 from sgm import dates
-from sgm.errors import BadInput, NoteNotFound, VaultUnavailable
+from sgm.errors import BadInput, NoteNotFound, StorageError, VaultUnavailable
 from sgm.indexing.past import Exclusions
-from sgm.memory.core import Core, Day, healing
+from sgm.memory.core import Core, healing
 from sgm.recall import neighbours
 from sgm.recall.locate import locate, not_found
-from sgm.recall.ranking import Steps
-from sgm.recall.request import Request, Texts, make_scope
+from sgm.recall.request import Day, Options, make_request
 from sgm.results import Excerpt, Json, Recall
 from sgm.store.notes import NoteRow
 
@@ -20,49 +21,61 @@ class Reading(Core):
         self,
         question: str = "",
         *,
-        limit: int = 8,
-        budget: int = 6000,
-        folder: Texts = None,
-        graph: bool = True,
-        tag: Texts = None,
-        where: Mapping[str, object] | Texts = None,
-        since: Day = None,
-        until: Day = None,
-        current: bool = False,
-        as_of: Day = None,
-        known_at: Day = None,
-        pool: int = Steps.pool,
-        explain: bool = False,
-        sync: bool = False,
+        source: str = "notes",
+        project: str | None = None,
+        sync: bool | Literal["hits"] = False,
+        **options: Unpack[Options],
     ) -> Recall:
         """The notes and passages that answer a question. With filters alone, the newest notes.
 
-        `current` and `as_of` keep what was true today or on a day. `known_at` answers from the vault as
-        it was then. `sync` first catches up with the folder, and embeds for a few seconds.
+        The options are those of `sgm ask`: limit, budget, graph, rerank, pool, explain, folder, tag, where,
+        since, until, current, as_of and known_at. `source="turns"` searches the ledger, in the current
+        project, in `project`, or with "*" in all. `sync=True` first catches up with the folder; "hits"
+        only makes sure that the notes found have not changed, which is quick in a vault of any size.
         """
-        moment = dates.parse_moment(known_at) if known_at else None
-        day = dates.parse_day(as_of) if as_of else dates.local_day(min(moment or "9", dates.now()))
-        scope = make_scope(
-            self._scope.bounds, folder, tag, where, since, until, day if current or as_of else None
-        )
-        request = Request(
-            question, scope, limit, budget, Steps(graph=graph, pool=pool), explain, day, bool(moment)
-        )
-        warnings = self._catch_up(embed=bool(request.question)) if sync else []
-        if moment:
-            with self._past.at(moment) as source:
+        if source == "turns":
+            self._require_whole_vault()
+            return self._turns.recall(question, project, options, self._workspace.state)
+        if source != "notes" or project:
+            raise BadInput("the source is notes or turns, and only turns have a project")
+        request = make_request(question, options, self._scope.bounds)
+        warnings = self._catch_up(embed=bool(request.question)) if sync and sync != "hits" else []
+        if request.known_at:
+            with self._past.at(request.known_at) as past:
                 found = self._past_recaller.recall(request)
-                warnings += ["sgm had recorded no note by that time"] * (not source.list().stamps)
+                warnings += ["sgm had recorded no note by that time"] * (not past.list().stamps)
         else:
             found = self._recaller.recall(request)
+            if sync == "hits" and found.hits:
+                report = self._workspace.sync_text([hit.path for hit in found.hits])
+                found = self._recaller.recall(request) if report.unchanged < len(found.hits) else found
         found.warnings[:0] = warnings
         return found
+
+    def compare(self, question: str, **options: Any) -> Json:
+        """`recall` without and with the graph. The outcome is kept in the ledger's `ab_recall` table."""
+        from sgm.ledger import queries
+        from sgm.ledger.schema import open_ledger
+        from sgm.recall.compare import side_by_side
+
+        options["graph"] = True
+        associative = self.recall(question, **options)
+        options.update(graph=False, sync=False)
+        compared = side_by_side(self.recall(question, **options), associative)
+        try:
+            with open_ledger(patience=3) as db:
+                queries.record_comparison(db, compared, os.environ.get("AB_SOURCE") or self._journal.actor)
+        except (StorageError, OSError) as error:
+            compared["warnings"].append(f"the comparison was not recorded: {error}")
+        return compared
 
     @healing
     def read(self, note: str, *, lines: str | tuple[int, int] | None = None, known_at: Day = None) -> Excerpt:
         """A note as it is on disk or was at a time, or the part that NOTE#Heading or `lines` picks."""
         from sgm.vault.excerpt import excerpt
 
+        if re.fullmatch(r"turns/[\w-]+-[0-9a-f]{8}/\d{1,18}", note) and not self._scope.bounds:
+            return excerpt(note, note, self._turns.read(note), "", lines)
         if known_at:
             moment = dates.parse_moment(known_at)
             self._catch_up(embed=False)

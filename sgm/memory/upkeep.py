@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 from sgm.errors import ModelUnavailable, VaultEmptied
 from sgm.indexing.apply import Progress
 from sgm.indexing.backlog import tidy_vectors
-from sgm.memory.core import Core, Day, healing
+from sgm.memory.core import Core, healing
+from sgm.recall.request import Day
 from sgm.results import Json, Synced
 
 if TYPE_CHECKING:

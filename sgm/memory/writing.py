@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, overload
 
 from sgm import dates
 from sgm.errors import ModelUnavailable
-from sgm.memory.core import Core, Day, healing
-from sgm.recall.request import Texts
+from sgm.memory.core import Core, healing
+from sgm.recall.request import Day, Texts
 from sgm.results import Json
 from sgm.store import notes
 

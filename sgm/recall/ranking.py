@@ -17,6 +17,7 @@ class Steps:
     keyword: bool = True
     dense: bool = True
     graph: bool = True
+    rerank: bool = False
     hub_damping: bool = True
     pool: int = 50  # notes that each leg proposes
     seeds: int = 12  # notes that spread in each round of the walk

@@ -62,7 +62,7 @@ def build_server(memory_for: Callable[[Context], Memory], read_only: bool) -> MC
     def memory_recall(
         context: Context,
         query: str = "",
-        mode: Literal["associative", "direct"] = "associative",
+        mode: Literal["associative", "direct", "ab"] = "associative",
         limit: int = 8,
         budget: int = 6000,
         folder: str | None = None,
@@ -73,28 +73,32 @@ def build_server(memory_for: Callable[[Context], Memory], read_only: bool) -> MC
         current: bool = False,
         as_of: str | None = None,
         known_at: str | None = None,
+        source: Literal["notes", "turns"] = "notes",
+        project: str | None = None,
     ) -> str:
         """Search the user's notes by meaning, keyword and links; returns exact passages with path and lines.
         Use it before answering about their people, projects, decisions or preferences. Ask a whole question,
         with names. budget is characters of text; where is KEY=VALUE; dates are YYYY-MM-DD. Filters with no
         query list the newest notes. current drops closed notes; as_of gives what was true on a date;
-        known_at answers from the notes as they were at a time."""
+        known_at answers from the notes as they were at a time. source="turns" searches past agent
+        sessions in this project, or in project ("*" for all)."""
+        options: dict[str, Any] = {
+            "limit": min(limit, MOST_HITS),
+            "budget": min(budget, MOST_BUDGET),
+            "sync": True,
+        }
+        options |= {"folder": folder, "tag": tag, "where": where, "since": since, "until": until}
+        options |= {
+            "current": current,
+            "as_of": as_of,
+            "known_at": known_at,
+            "source": source,
+            "project": project,
+        }
         with using(context) as memory:
-            found = memory.recall(
-                query,
-                graph=mode != "direct",
-                limit=min(limit, MOST_HITS),
-                budget=min(budget, MOST_BUDGET),
-                folder=folder,
-                tag=tag,
-                where=where,
-                since=since,
-                until=until,
-                current=current,
-                as_of=as_of,
-                known_at=known_at,
-                sync=True,
-            )
+            if mode == "ab":
+                return bundle.comparison_text(memory.compare(query, **options))
+            found = memory.recall(query, graph=mode != "direct", **options)
         if limit > MOST_HITS or budget > MOST_BUDGET:
             found.warnings.insert(0, f"capped at {MOST_HITS} notes and {MOST_BUDGET:,} characters")
         return bundle.recall_text(found)

@@ -1,0 +1,62 @@
+import difflib
+from pathlib import Path
+
+import click
+
+from sgm.agents.hosts import HOSTS, places
+from sgm.cli.base import json_option, one_line, open_memory, show, show_json, styled, subcommand, vault_option
+
+
+@subcommand("sgm init claude-code --vault ~/notes --instructions --allow-reads")
+@click.argument("host", type=click.Choice(HOSTS))
+@click.option("--project", is_flag=True, help="Wire the project in this folder only, not every project.")
+@click.option("--instructions", is_flag=True, help="Add a short block to the agent's instructions.")
+@click.option("--allow-reads", is_flag=True, help="Let the read-only tools run unasked (claude-code).")
+@click.option(
+    "--prompt-hook", is_flag=True, help="Add notes to a prompt when confidence is high (claude-code)."
+)
+@click.option("--remove", is_flag=True, help="Take out what init added.")
+@click.option("--dry-run", is_flag=True, help="Show the changes, and write nothing.")
+@vault_option
+@json_option
+def command(
+    host: str, project: bool, remove: bool, dry_run: bool, vault: str | None, as_json: bool, **extras: bool
+) -> None:
+    """Wire an agent's host to a vault.
+
+    It merges into the host's settings, and may be run again at any time.
+    """
+    from sgm.agents.wiring import Wiring, write
+
+    wiring = Wiring(
+        host, None if remove else open_memory(vault).vault, Path.cwd() if project else None, **extras
+    )
+    edits = wiring.edits()
+    for edit in () if dry_run else edits:
+        write(edit)
+    if as_json:
+        show_json({"host": host, "changed": [str(edit.path) for edit in edits], "dry_run": dry_run})
+        return
+    for edit in edits:
+        show(one_line(f"{'Would change' if dry_run else 'Changed'} {edit.path}", bold=True))
+        diff = difflib.unified_diff(edit.before.splitlines(), edit.after.splitlines(), n=0, lineterm="")
+        for line in list(diff)[2:] if dry_run else ():
+            show("  " + styled(line, fg={"+": "green", "-": "red"}.get(line[0])))
+    if not edits:
+        show("Nothing to change.")
+    elif not (remove or dry_run):
+        show(one_line(f"Restart {host} to recall from {wiring.vault}."))
+        _offer(host, wiring.project, extras)
+
+
+def _offer(host: str, project: Path | None, taken: dict[str, bool]) -> None:
+    where = places(host, project)
+    offers = {
+        "instructions": where.instructions and f"adds six lines on when to recall to {where.instructions}",
+        "allow_reads": where.settings and "lets the four read-only tools run without asking",
+        "prompt_hook": where.settings and "adds notes to each prompt that they clearly answer",
+    }
+    if lines := [
+        f"  --{name.replace('_', '-'):13} {text}" for name, text in offers.items() if text and not taken[name]
+    ]:
+        show("\n".join(["\nRun it again with any of these, if you like:", *map(one_line, lines)]))

@@ -1,0 +1,110 @@
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import click
+
+from sgm.cli.base import Group, counted, json_option, one_line, show, show_json, warn
+from sgm.cli.history import local_time
+from sgm.results import Json
+
+if TYPE_CHECKING:
+    from sgm.memory.turns import Turns
+
+
+def open_turns() -> "Turns":
+    from sgm.memory.turns import Turns
+
+    turns = Turns()
+    click.get_current_context().call_on_close(turns.close)
+    return turns
+
+
+@click.group(cls=Group, invoke_without_command=True, example="sgm turns --project . --n 5")
+@click.option("--session", metavar="ID", help="Only this session. The start of its id is enough.")
+@click.option("--project", metavar="P", help="Only this project: its folder, or its name.")
+@click.option(
+    "--n", "-n", "count", type=click.IntRange(1), default=10, metavar="N", help="Turns to show (10)."
+)
+@click.option("--stats", is_flag=True, help="Totals, and a summary of the --ab comparisons.")
+@json_option
+def command(session: str | None, project: str | None, count: int, stats: bool, as_json: bool) -> None:
+    """Show the ledger of agent turns, newest first."""
+    if click.get_current_context().invoked_subcommand:
+        return
+    if stats:
+        (show_json if as_json else _print_stats)(open_turns().stats(session, project))
+    elif as_json:
+        show_json(open_turns().rows(session, project, count))
+    else:
+        rows = open_turns().rows(session, project, count)
+        show(
+            "\n\n".join(map(_described, rows))
+            or "No turns. sgm init claude-code records new ones, and sgm turns import reads old ones."
+        )
+
+
+@command.command("import", example="sgm turns import ~/.claude/projects")
+@click.argument("paths", metavar="[PATH]...", nargs=-1)
+@json_option
+def import_transcripts(paths: tuple[str, ...], as_json: bool) -> None:
+    """Read past transcripts, by default all of Claude Code's."""
+    report = open_turns().import_transcripts(paths)
+    warn(f"{each['path']} {each['reason']}" for each in report["skipped"])
+    if as_json:
+        show_json(report)
+    else:
+        show(f"{counted(report['added'], 'new turn')} from {counted(report['transcripts'], 'transcript')}")
+
+
+@command.command("forget", example="sgm turns forget 5c0375b4")
+@click.argument("session")
+@json_option
+def forget(session: str, as_json: bool) -> None:
+    """Erase a session's turns for good. No later import brings them back."""
+    done = open_turns().forget(session)
+    if as_json:
+        show_json(done)
+    else:
+        show(one_line(f"Erased {counted(done['erased'], 'turn')} of session {done['session_id']}"))
+
+
+def _described(row: Json) -> str:
+    when = str(row["ts"])
+    with suppress(ValueError, OverflowError, OSError):
+        when = local_time(when)
+    place = " · ".join(filter(None, [row["project"], row["branch"], f"session {str(row['session_id'])[:8]}"]))
+    commands = [f"{each} (failed)" if each in row["failed_commands"] else each for each in row["commands"]]
+    fields = {
+        "asked": row["ask"],
+        "answer": row["summary"],
+        "decided": " ".join(row["decisions"]),
+        "files": ", ".join(row["files"]),
+        "ran": "; ".join(commands),
+    }
+    lines = [f"{one_line(when, bold=True)}  {one_line(place, fg='cyan')}"]
+    for name, text in fields.items():
+        text = " ".join(text.split())
+        lines += [f"  {name:9}{one_line(text[:300])}{'…' * (len(text) > 300)}"] * bool(text)
+    return "\n".join(
+        [
+            *lines,
+            one_line(f"  evidence {row['evidence']} bytes {row['byte_start']}-{row['byte_end']}", dim=True),
+        ]
+    )
+
+
+def _print_stats(stats: Json) -> None:
+    show(f"{counted(stats['turns'], 'turn')} in {counted(stats['sessions'], 'session')}")
+    for name in ("projects", "tools"):
+        if stats[name]:
+            show(
+                one_line(
+                    f"{name.capitalize()}: "
+                    + ", ".join(f"{key} ({count})" for key, count in stats[name].items())
+                )
+            )
+    ab = stats["ab"]
+    show(
+        f"A/B: {counted(ab['runs'], 'comparison')}; the graph changed the top in {ab['graph_changed_top']}, "
+        f"by {ab['mean_new_in_top']} notes on average"
+    )

@@ -1,0 +1,64 @@
+"""From a transcript into the ledger. The offset is that of the last turn's start, so that it is read again."""
+
+import os
+from io import BufferedIOBase
+from pathlib import Path
+
+from sgm.database import Connection, transaction
+from sgm.ledger.project import has_opted_out, project_root
+from sgm.ledger.redact import safe
+from sgm.ledger.rows import Row, fingerprint, make_row, store
+from sgm.ledger.transcript import Turn, read_turns
+
+_BATCH = 200
+_ADVANCE = """INSERT INTO sgm_offsets VALUES (?1, ?2, ?3, ?4)
+              ON CONFLICT DO UPDATE SET offset = ?2, anchor = ?3, stopped_at = coalesce(?4, stopped_at)"""
+
+
+def capture(
+    db: Connection, path: Path, reply: str = "", session: str = "", cwd: str = "", again: bool = False
+) -> int:
+    """Returns the number of new turns. `session` and `cwd` stand in where the records have none."""
+    name = os.path.abspath(path).encode("utf-8", "replace").decode()
+    added, batch = 0, []
+    roots: dict[str, str | None] = {}  # by folder; None where the project has opted out
+    with open(path, "rb") as file, open(path, "rb") as second:
+        offset, anchor = db.execute(
+            "SELECT offset, anchor FROM sgm_offsets WHERE transcript = ?", (name,)
+        ).fetchone() or (0, "")
+        if again or _anchor(second, offset) != anchor:  # the file was rewritten
+            offset = 0
+        for turn, is_last in read_turns(file, offset):
+            turn.session, turn.cwd = turn.session or session or path.stem, turn.cwd or cwd
+            if turn.cwd not in roots:
+                roots[turn.cwd] = None if has_opted_out(turn.cwd) else safe(project_root(turn.cwd), 4096)
+            if (root := roots[turn.cwd]) is not None:
+                batch += _rows(db, turn, name, root, reply if is_last else "")
+            if is_last or len(batch) >= _BATCH:
+                with transaction(db):
+                    added += sum(store(db, row) for row in batch)
+                    place = (
+                        name,
+                        turn.start,
+                        _anchor(second, turn.start),
+                        turn.end if is_last and reply else None,
+                    )
+                    db.execute(_ADVANCE, place)
+                batch = []
+    return added
+
+
+def _rows(db: Connection, turn: Turn, transcript: str, root: str, reply: str) -> list[Row]:
+    if turn.prompts[0].startswith("/") and not turn.is_answered:  # a local command, such as /model
+        return []
+    # A turn that an earlier stop has ended, and that has not grown, is not the one that this reply ends:
+    # the transcript is a whole turn behind.
+    ended = "SELECT 1 FROM sgm_offsets WHERE transcript = ? AND offset = ? AND stopped_at = ?"
+    if reply and db.execute(ended, (transcript, turn.start, turn.end)).fetchone():
+        reply = ""
+    return [make_row(turn, transcript, root, reply)]
+
+
+def _anchor(file: BufferedIOBase, offset: int) -> str:
+    file.seek(offset)
+    return fingerprint(file.readline(2000).strip().decode("latin-1"))

@@ -1,0 +1,37 @@
+"""Which project a folder belongs to."""
+
+import os
+import re
+from pathlib import Path
+
+OPT_OUT_FILE = ".sgm-no-turns"
+
+
+def project_root(cwd: str) -> str:
+    """The repository that holds the folder, else the folder that the agent started in, else itself."""
+    folder = Path(cwd)
+    if "\0" in cwd or not folder.is_absolute():  # from another system
+        return cwd
+    folder = Path(os.path.realpath(folder))
+    for parent in (folder, *folder.parents[:-1]):
+        if parent != Path.home() and os.path.exists(parent / ".git"):
+            return str(parent)
+    started = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or folder)
+    return started if folder.is_relative_to(started) else str(folder)
+
+
+def current_project() -> str:
+    return project_root(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
+
+
+def last_part(folder: str) -> str:
+    return re.split(r"[/\\]", folder.rstrip("/\\"))[-1]
+
+
+def has_opted_out(cwd: str) -> bool:
+    if os.environ.get("SGM_TURNS", "").lower() in ("0", "off"):
+        return True
+    folder = Path(cwd)
+    return folder.is_absolute() and any(
+        os.path.exists(each / OPT_OUT_FILE) for each in (folder, *folder.parents)
+    )

@@ -1,0 +1,146 @@
+"""Reading the ledger, and erasing from it."""
+
+import json
+import os
+import sqlite3
+import time
+from collections import Counter
+from contextlib import suppress
+from typing import Any
+
+from sgm import dates
+from sgm.database import Connection, scrub, transaction
+from sgm.errors import BadInput
+from sgm.language.words import well_formed
+from sgm.ledger.project import last_part, project_root
+from sgm.ledger.redact import redact, safe
+from sgm.ledger.rows import fingerprint
+
+Json = dict[str, Any]
+LISTS = ("files", "tools", "commands", "failed_commands", "decisions")
+SHOWN = (
+    *("id", "session_id", "ts", "cwd", "project", "ask", "summary", *LISTS),
+    *("evidence", "byte_start", "byte_end", "root", "branch"),
+)
+_SERVED_SECONDS = 30 * 86400
+
+
+def roots_of(db: Connection, project: str) -> list[str]:
+    """A project is given by its folder, or by its name, which several may share."""
+    project = well_formed(project)
+    if project == last_part(project) and project not in (".", "..", "~"):
+        known = db.execute("SELECT DISTINCT coalesce(root, cwd, ''), project FROM turns")
+        return sorted({root for root, name in known if project in (name, last_part(root))})
+    return [project, project_root(os.path.abspath(os.path.expanduser(project)))]
+
+
+def turns(
+    db: Connection, session: str | None = None, roots: list[str] | None = None, count: int = -1
+) -> list[Json]:
+    """Newest first."""
+    where, values = ["1"], []
+    if session:
+        where, values = ["session_id = ?"], [find_session(db, session) or ""]
+    if roots is not None:
+        where.append(
+            f"(root IN ({', '.join('?' * len(roots))}) OR (root IS NULL AND cwd IN ({', '.join('?' * len(roots))})))"
+        )
+        values += roots * 2
+    return _rows(db, f"{' AND '.join(where)} ORDER BY ts DESC, id DESC LIMIT {min(count, 2**62):d}", values)
+
+
+def turn(db: Connection, number: int) -> Json | None:
+    return next(iter(_rows(db, "id = ?", [number])), None)
+
+
+def revisions(db: Connection) -> list[tuple[int, str, str]]:
+    """Each turn's id and root, and a mark that changes when the turn does."""
+    mark = "printf('%s %s %s %s', identity, ts, byte_end, answer_from)"
+    return db.execute(f"SELECT id, coalesce(root, cwd, ''), {mark} FROM turns").fetchall()
+
+
+def find_session(db: Connection, prefix: str) -> str | None:
+    query = "SELECT DISTINCT session_id FROM turns WHERE substr(session_id, 1, length(?1)) = ?1 ORDER BY 1 LIMIT 2"
+    found: list[str] = [row[0] for row in db.execute(query, (well_formed(prefix),))]
+    if len(found) > 1 and found[0] != prefix:
+        raise BadInput(f"several sessions start with {prefix!r}; give more of the id")
+    return found[0] if found else None
+
+
+def summary(db: Connection, rows: list[Json]) -> Json:
+    runs, changed, mean = db.execute(
+        "SELECT count(*), total(new_in_top > 0), coalesce(avg(new_in_top), 0) FROM ab_recall"
+    ).fetchone()
+    return {
+        "turns": len(rows),
+        "sessions": len({row["session_id"] for row in rows}),
+        "projects": dict(Counter(row["root"] or row["cwd"] or "" for row in rows).most_common(10)),
+        "tools": dict(Counter(tool for row in rows for tool in row["tools"]).most_common(10)),
+        "ab": {"runs": runs, "graph_changed_top": int(changed), "mean_new_in_top": round(mean, 2)},
+    }
+
+
+def forget(db: Connection, session: str) -> Json:
+    """Only hashes stay, so that no copy of these turns is ever stored again."""
+    found = find_session(db, session) if session else None
+    if (
+        found is None
+        and not db.execute(
+            "SELECT 1 FROM sgm_refused WHERE kind = 'session' AND value = ?", (well_formed(session),)
+        ).fetchone()
+    ):
+        raise BadInput(f"there is no session {session!r}; sgm turns lists them")
+    found = found or session
+    with transaction(db):
+        db.execute("INSERT OR IGNORE INTO sgm_refused VALUES ('session', ?)", (found,))
+        for mark in ("identity", "likeness"):
+            db.execute(
+                f"INSERT OR IGNORE INTO sgm_refused SELECT 'turn', {mark} FROM turns WHERE session_id = ?",
+                (found,),
+            )
+        erased = db.execute("DELETE FROM turns WHERE session_id = ?", (found,)).rowcount
+    scrub(db)
+    return {"session_id": found, "erased": erased}
+
+
+def record_comparison(db: Connection, compared: Json, source: str) -> None:
+    promoted = [hit["title"] for hit in compared["associative"] if hit["new"] and hit["graph"]]
+    db.execute(
+        """INSERT INTO ab_recall (ts, query, cand_added, new_in_top, promoted_via_graph, promoted_titles, source)
+           VALUES (?, ?, ?, ?, ?, ?, ?)""",
+        (
+            *(dates.now(), safe(compared["query"], 2000), compared["added"], compared["new_in_top"]),
+            *(len(promoted), redact(json.dumps(promoted, ensure_ascii=False)), well_formed(source)),
+        ),
+    )
+
+
+def not_yet_served(db: Connection, session: str, notes: list[str]) -> list[str]:
+    """Those of these notes that this conversation has not had, which now count as served."""
+    with transaction(db):
+        db.execute("DELETE FROM sgm_served WHERE at < ?", (time.time() - _SERVED_SECONDS,))
+        insert = "INSERT OR IGNORE INTO sgm_served VALUES (?, ?, ?)"
+        return [
+            note
+            for note in notes
+            if db.execute(insert, (well_formed(session), fingerprint(note), time.time())).rowcount
+        ]
+
+
+def _rows(db: Connection, where: str, values: list[Any]) -> list[Json]:
+    cursor = db.execute(f"SELECT {', '.join(SHOWN)}, identity FROM turns WHERE {where}", values)
+    cursor.row_factory = lambda cursor, row: sqlite3.Row(cursor, row)
+    return [_decoded(dict(row)) for row in cursor]
+
+
+def _decoded(row: Json) -> Json:
+    """Rows from sqlite-graph-memory were stored with their secrets, and in looser forms."""
+    clean = redact if row.pop("identity") is None else str
+    for name in ("ask", "summary"):
+        row[name] = clean(str(row[name] or ""))
+    for name in LISTS:
+        items = [row[name]] if row[name] else []
+        with suppress(ValueError, TypeError):
+            items = list(json.loads(row[name]))
+        row[name] = [clean(str(item)) for item in items]
+    return row

@@ -1,0 +1,92 @@
+"""A turn as a row, stored once however often and wherever it is seen."""
+
+import json
+from collections.abc import Iterable
+from hashlib import blake2b
+
+from sgm.database import Connection
+from sgm.ledger.project import last_part
+from sgm.ledger.redact import safe
+from sgm.ledger.transcript import Turn
+from sgm.ledger.words import decisions
+
+Row = dict[str, object]
+LONGEST_TEXT = 8000
+_MOST_LISTED = 100
+
+
+def make_row(turn: Turn, transcript: str, root: str, reply: str = "") -> Row:
+    """`reply` is the final answer as the hook heard it, which the transcript may not have yet."""
+    ask = safe("\n\n".join(turn.prompts), LONGEST_TEXT)
+    is_lagging = bool(reply) and not (turn.is_final and "\n\n".join(turn.texts).endswith(reply.strip()))
+    summary = safe(
+        "\n\n".join([*turn.earlier_answers, *([reply] if is_lagging else turn.texts)]), LONGEST_TEXT
+    )
+    said = "\n".join(dict.fromkeys([summary, ask, *turn.chatter]))
+    opening, cwd = safe(turn.prompts[0], 500), safe(turn.cwd, 4096)
+    return {
+        "session_id": safe(turn.session, 200),
+        "ts": safe(turn.time, 40),
+        "cwd": cwd,
+        "project": last_part(cwd),
+        "ask": ask,
+        "summary": summary,
+        "files": _listed(path for call, path in turn.edits.items() if call not in turn.failed),
+        "tools": _listed(turn.tools),
+        "commands": _listed(turn.commands.values()),
+        "failed_commands": _listed(command for call, command in turn.commands.items() if call in turn.failed),
+        "decisions": _listed(decisions(said)[:20]),
+        "evidence": transcript,
+        "byte_start": turn.start,
+        "byte_end": turn.end,
+        "root": root,
+        "branch": safe(turn.branch, 200),
+        # A resumed or branched session repeats the uuid. A forked one repeats only the time and the words.
+        "identity": fingerprint(turn.uuid or turn.time or f"{transcript} {turn.start}", turn.origin, opening),
+        "likeness": fingerprint(turn.time or f"{transcript} {turn.start}", turn.origin, opening),
+        "answer_from": "hook" if is_lagging else "transcript" if turn.is_final else None,
+    }
+
+
+def fingerprint(*parts: str) -> str:
+    return blake2b("\n".join(parts).encode("utf-8", "replace"), digest_size=12).hexdigest()
+
+
+def store(db: Connection, row: Row) -> bool:
+    """Whether the turn is new."""
+    refusal = """SELECT 1 FROM sgm_refused WHERE (kind = 'session' AND value = :session_id)
+                 OR (kind = 'turn' AND value IN (:identity, :likeness))"""
+    inherited = """SELECT 1 FROM turns WHERE session_id = :session_id AND +identity IS NULL
+                   AND byte_start <= :byte_start AND byte_end > :byte_start"""
+    if db.execute(refusal, row).fetchone():
+        return False
+    known = db.execute(
+        """SELECT id, evidence, byte_start, byte_end, answer_from, summary, decisions FROM turns
+           WHERE identity = :identity OR (likeness = :likeness AND evidence != :evidence)
+           ORDER BY identity != :identity""",
+        row,
+    ).fetchone()
+    if known is None:
+        insert = (
+            f"INSERT OR IGNORE INTO turns ({', '.join(row)}) VALUES ({', '.join(f':{name}' for name in row)})"
+        )
+        return not db.execute(inherited, row).fetchone() and db.execute(insert, row).rowcount > 0
+    number, evidence, start, end, answer_from, summary, decided = known
+    length, is_same_place = (
+        int(str(row["byte_end"])),
+        (evidence, start) == (row["evidence"], row["byte_start"]),
+    )
+    if (length < end) if is_same_place else (answer_from or not row["answer_from"]):
+        return False  # an older view of it, or a copy that adds nothing
+    if is_same_place and length == end and row["answer_from"] != "hook":
+        return False  # nothing has been written since
+    if answer_from == "hook" and not row["answer_from"]:
+        row = row | {"summary": summary, "decisions": decided, "answer_from": answer_from}
+    changed = ", ".join(f"{name} = :{name}" for name in row if name not in ("identity", "root"))
+    db.execute(f"UPDATE turns SET {changed} WHERE id = :id", row | {"id": number})
+    return False
+
+
+def _listed(texts: Iterable[str]) -> str:
+    distinct = [text for text in dict.fromkeys(texts) if text][:_MOST_LISTED]
+    return json.dumps(list(dict.fromkeys(safe(text, 500) for text in distinct)), ensure_ascii=False)

@@ -1,0 +1,146 @@
+"""Claude Code's transcript as a stream of turns. The format is internal, so anything unknown is passed over."""
+
+import json
+from collections.abc import Iterator
+from io import BufferedIOBase
+
+from sgm.ledger.words import typed_text
+
+_EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+_NOT_TYPED = ("isMeta", "isCompactSummary", "teamName")
+_MOST_ITEMS = 2000
+
+Record = dict[str, object]
+
+
+class Turn:
+    """A prompt and all that follows it, up to the next prompt."""
+
+    def __init__(self, record: Record, prompt: str, start: int, end: int) -> None:
+        self.uuid, self.session, self.time, self.cwd, self.branch = (
+            text_of(record, name) for name in ("uuid", "sessionId", "timestamp", "cwd", "gitBranch")
+        )
+        self.origin = self.cwd  # as recorded; a hook may fill in a missing `cwd`
+        self.prompts = [prompt]
+        self.start, self.end = start, end
+        self.earlier_answers: list[str] = []  # final until a background task woke the agent again
+        self.texts: list[str] = []  # the latest run of text
+        self.is_final = False  # whether no tool was used after those texts
+        self.chatter: list[str] = []
+        self.tools: dict[str, None] = {}
+        self.edits: dict[str, str] = {}  # by the id of the tool call
+        self.commands: dict[str, str] = {}
+        self.failed: set[str] = set()
+        self.seen = {self.uuid}
+
+    @property
+    def is_answered(self) -> bool:
+        return bool(self.texts or self.tools or self.earlier_answers)
+
+    def add_reply(self, record: Record) -> None:
+        for block in _blocks(record):
+            if block.get("type") == "text" and (text := text_of(block, "text").strip()):
+                self.texts = [*self.texts[-20:], text] if self.is_final else [text]
+                self.chatter += [text[:4000]] * (len(self.chatter) < 200)
+                self.is_final = True
+            elif block.get("type") == "tool_use":
+                self._add_call(block)
+                self.is_final = False
+
+    def _add_call(self, block: Record) -> None:
+        name, arguments = text_of(block, "name"), _part(block, "input")
+        call = text_of(block, "id") or str(len(self.edits) + len(self.commands))
+        self.tools[name] = None
+        if name in _EDITORS and len(self.edits) < _MOST_ITEMS:
+            self.edits[call] = text_of(arguments, "file_path") or text_of(arguments, "notebook_path")
+        elif name in ("Bash", "PowerShell") and len(self.commands) < _MOST_ITEMS:
+            self.commands[call] = text_of(arguments, "command")[:20_000]
+
+    def wake(self) -> None:
+        if self.is_final:
+            self.earlier_answers = (self.earlier_answers + self.texts)[:20]
+            self.texts, self.is_final = [], False
+
+
+def read_turns(file: BufferedIOBase, offset: int) -> Iterator[tuple[Turn, bool]]:
+    """Each turn from `offset` on, and whether it is the last. Lines are read one at a time."""
+    file.seek(offset)
+    turn: Turn | None = None
+    for line in file:
+        start, offset = offset, offset + len(line)
+        record = _parsed(line)
+        uuid = text_of(record, "uuid")
+        if record.get("isSidechain") or (turn and uuid and uuid in turn.seen):
+            continue
+        if record.get("type") == "user" and (prompt := _prompt(record)):
+            if turn:
+                yield turn, False
+            turn = Turn(record, prompt, start, offset)
+        elif turn and _extend(turn, record):
+            turn.seen.add(uuid)
+            turn.end = offset
+    if turn:
+        yield turn, True
+
+
+def text_of(record: Record, name: str) -> str:
+    value = record.get(name)
+    return value if isinstance(value, str) else ""
+
+
+def _extend(turn: Turn, record: Record) -> bool:
+    """Whether the record was a part of the turn."""
+    if record.get("type") == "assistant":
+        if record.get("isApiErrorMessage") or _part(record, "message").get("model") == "<synthetic>":
+            return False
+        turn.add_reply(record)
+        return True
+    if record.get("type") == "user":
+        results = [block for block in _blocks(record) if block.get("type") == "tool_result"]
+        turn.failed.update(text_of(block, "tool_use_id") for block in results if block.get("is_error"))
+        if not results and (
+            _is_from_a_machine(record) or "<task-notification" in str(record.get("message"))[:300]
+        ):
+            turn.wake()
+        return bool(results)
+    queued = _part(record, "attachment")  # typed while the agent was at work
+    if queued.get("type") == "queued_command" and queued.get("commandMode", "prompt") == "prompt":
+        prompt = _prompt({"message": {"content": queued.get("prompt")}, "origin": queued.get("origin")})
+        turn.prompts += [prompt] * bool(prompt and prompt not in turn.prompts and len(turn.prompts) < 50)
+        return bool(prompt)
+    return False
+
+
+def _prompt(record: Record) -> str:
+    blocks = _blocks(record)
+    if any(map(record.get, _NOT_TYPED)) or _is_from_a_machine(record):
+        return ""
+    if any(block.get("type") == "tool_result" for block in blocks):
+        return ""
+    typed = "\n".join(filter(None, (typed_text(text_of(block, "text")) for block in blocks)))
+    return typed or "[image]" * any(block.get("type") == "image" for block in blocks)
+
+
+def _is_from_a_machine(record: Record) -> bool:
+    return _part(record, "origin").get("kind", "human") != "human"
+
+
+def _blocks(record: Record) -> list[Record]:
+    content = _part(record, "message").get("content")
+    if isinstance(content, str):
+        return [{"type": "text", "text": content}]
+    return [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+
+
+def _part(record: Record, name: str) -> Record:
+    value = record.get(name)
+    return value if isinstance(value, dict) else {}
+
+
+def _parsed(line: bytes) -> Record:
+    """Empty for a line that is half written, or that is no object."""
+    try:
+        record = json.loads(line.decode("utf-8", "replace").lstrip("\ufeff"))
+    except (ValueError, RecursionError):
+        return {}
+    return record if isinstance(record, dict) else {}

@@ -1,0 +1,23 @@
+"""The methods of `Memory` for agents and their turns."""
+
+import os
+
+from sgm.memory.core import Core
+from sgm.results import Json
+
+
+class Ledger(Core):
+    def turns(self, *, session: str | None = None, project: str | None = None, n: int = 10) -> list[Json]:
+        """Rows of the ledger, newest first."""
+        self._require_whole_vault()
+        return self._turns.rows(session, project, n)
+
+    def import_turns(self, *paths: str | os.PathLike[str]) -> Json:
+        """Read past transcripts, by default all of Claude Code's."""
+        self._require_whole_vault()
+        return self._turns.import_transcripts(paths)
+
+    def forget_turns(self, session: str) -> Json:
+        """Erase a session's turns for good."""
+        self._require_whole_vault()
+        return self._turns.forget(session)
