@@ -14,6 +14,12 @@ from sgm.recall.ranking import Steps
 ABLATIONS = {
     "no keyword": Steps(keyword=False),
     "no dense": Steps(dense=False),
+    "no feedback": Steps(feedback=False),
+    "fixed leg weights": Steps(trust=False),
+    "no titles": Steps(titles=False),
+    "no dates": Steps(dates=False),
+    "no names": Steps(names=False),
+    "no mentions": Steps(mentions=False),
     "no graph": Steps(graph=False),
     "no hub damping": Steps(hub_damping=False),
     "1 round": Steps(rounds=1),

@@ -5,7 +5,7 @@ _LISTS = {
         doing for from had has have having he her hers him his how i if in into is it its me my no nor not
         of on or our ours s she should so some such t than that the their theirs them then there these they
         this those to too us was we were what when where which while who whom whose why will with would
-        you your yours d ll m re ve""",
+        you your yours d ll m re ve each just many more most much out over own under up very""",
     "german": """aber als am an auch auf aus bei das dass dem den der des die du ein eine einem einen einer
         er es fur hat haben ich ihr im in ist kann mit nach nicht noch oder sich sie sind uber um und
         von vom wann warum was welche welcher wenn wer werden wie wir wird wo wurde zu zum zur""",

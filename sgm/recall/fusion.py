@@ -1,37 +1,57 @@
 """Scores from the legs, brought to one scale and added."""
 
+from sgm.language.stems import terms
+from sgm.language.stopwords import STOPWORDS
 from sgm.recall.ranking import Ranking
 from sgm.store import vectors
-from sgm.store.ids import NOTE_SHIFT
 
-WEIGHTS = {"dense": 0.5, "keyword_chunk": 0.25, "keyword_note": 0.25}
+DENSE, KEYWORD_CHUNK, KEYWORD_NOTE = 0.55, 0.15, 0.3
+TRUSTED_COVERAGE = 0.5  # below this, the question is a paraphrase, and its few matching words are chance
+TITLE = 0.3
+_TITLES_READ = 20
 _LEAST_DENSE_SPREAD = 0.05  # so that a handful of equally near notes are not stretched from 0 to 1
 
 
 def fuse(ranking: Ranking, pool: int) -> None:
-    nearest: dict[int, float] = {}
-    for chunk, cosine in sorted(ranking.cosines.items(), key=lambda item: -item[1]):
-        if len(nearest) < pool:
-            nearest.setdefault(chunk >> NOTE_SHIFT, cosine)
-    legs = {}
+    keyword, steps = ranking.keyword, ranking.steps
+    legs: dict[str, tuple[float, dict[int, float]]] = {}
+    nearest = ranking.dense.best_by_note(pool) if ranking.dense else {}
     if nearest:
-        legs["dense"] = scaled(nearest, min(*nearest.values(), max(nearest.values()) - _LEAST_DENSE_SPREAD))
-    if ranking.steps.keyword and ranking.keyword.matches:
-        for leg, matched in (
-            ("keyword_chunk", ranking.keyword.chunks.best_by_note()),
-            ("keyword_note", ranking.keyword.notes),
+        floor = min(*nearest.values(), max(nearest.values()) - _LEAST_DENSE_SPREAD)
+        legs["dense"] = DENSE, scaled(nearest, floor)
+    trust = min(max(keyword.coverage / TRUSTED_COVERAGE, 0.2), 1) ** 2 if steps.trust and nearest else 1
+    if steps.keyword and keyword.matches:
+        by_chunk = keyword.chunks.best_by_note()
+        for leg, weight, matched in (
+            ("keyword_chunk", KEYWORD_CHUNK, by_chunk),
+            ("keyword_note", KEYWORD_NOTE, keyword.notes),
         ):
             top = matched.top(pool)
-            legs[leg] = scaled(top, min(top.values()) if len(matched.ids) > pool else 0)
-    found = {note for scores in legs.values() for note in scores}
+            legs[leg] = trust * weight, scaled(top, min(top.values()) if len(matched.ids) > pool else 0)
+    found = {note for _, scores in legs.values() for note in scores}
     waiting = vectors.notes_waiting(ranking.db, found - nearest.keys()) if nearest else set()
-    for leg, scores in legs.items():
-        for note, score in scores.items():
-            total = sum(WEIGHTS[each] for each in legs if each != "dense" or note not in waiting)
-            ranking.candidate(note).parts[leg] = score * WEIGHTS[leg] / total
+    total = sum(weight for weight, _ in legs.values())
+    for leg, (weight, scores) in legs.items():
+        for note, score in scores.items():  # a note with no vectors yet is scored on the legs that it has
+            ranking.candidate(note).parts[leg] = score * weight / (total - DENSE * (note in waiting))
+    if steps.titles and steps.keyword:
+        _favour_titles(ranking, TITLE * trust)
 
 
 def scaled(scores: dict[int, float], floor: float) -> dict[int, float]:
     """The top becomes 1 and `floor` 0."""
     spread = max(scores.values()) - floor
     return {key: (score - floor) / spread if spread > 1e-9 else 1.0 for key, score in scores.items()}
+
+
+def _favour_titles(ranking: Ranking, weight: float) -> None:
+    """A note is about the question when the question has its whole title. BM25 saturates too soon to tell."""
+    rarities = ranking.keyword.rarities()
+    whole = sum(match.rarity for match in ranking.keyword.words)
+    for candidate in ranking.ordered(_TITLES_READ) if whole else ():
+        row = ranking.rows[candidate.note]
+        title = set(terms(row.title, row.language)) - STOPWORDS["english"]
+        if shared := sorted(title & rarities.keys()):
+            candidate.parts["title"] = (
+                weight * len(shared) / len(title) * (sum(map(rarities.__getitem__, shared)) / whole) ** 0.5
+            )

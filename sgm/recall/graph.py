@@ -2,6 +2,7 @@
 
 import math
 
+from sgm.recall import names
 from sgm.recall.pagerank import Edge, walk
 from sgm.recall.ranking import Ranking
 from sgm.store import links
@@ -9,6 +10,8 @@ from sgm.store import links
 SEED_SHARPNESS = 0.15  # a seed that scores this much below the top has a third of its weight
 BACKLINK_WEIGHT = 0.3  # a note says more about what it cites than about who cites it
 GAIN = 1.2
+MENTION_WEIGHT = 0.5
+MENTIONING_SEEDS = 4  # only the best notes are read for mentions
 HUB_DEGREE = 20  # past this many links, a note is partly an index page
 _WIDEST_FAN = 150  # more neighbours than this would each get next to nothing
 _MOST_GAINERS = 40
@@ -19,8 +22,11 @@ def expand(ranking: Ranking) -> None:
     if not direct:
         return
     top = direct[0]
+    leaders = {each.note for each in direct[:MENTIONING_SEEDS]} if ranking.steps.mentions else set()
     seeds = {each.note: math.exp((each.score - top.score) / SEED_SHARPNESS) for each in direct}
-    walked = walk(seeds, lambda note: _edges(ranking, note), ranking.steps.rounds, ranking.steps.seeds)
+    walked = walk(
+        seeds, lambda note: _edges(ranking, note, note in leaders), ranking.steps.rounds, ranking.steps.seeds
+    )
     by_mass = sorted(walked.arrivals, key=lambda note: -walked.arrivals[note].mass)
     gainers = {*by_mass[:_MOST_GAINERS], *(note for note in seeds if note in walked.arrivals)}
     degrees = links.degrees(ranking.db, gainers, 100 * HUB_DEGREE) if ranking.steps.hub_damping else {}
@@ -44,7 +50,7 @@ def _keep_first(ranking: Ranking, note: int) -> None:
         top.parts["best_direct"] = lead + 1e-3 - top.score
 
 
-def _edges(ranking: Ranking, note: int) -> list[Edge]:
+def _edges(ranking: Ranking, note: int, with_mentions: bool) -> list[Edge]:
     db, view = ranking.db, ranking.view
     weights: dict[int, tuple[float, str]] = {}
     unseen = 0.0
@@ -56,5 +62,7 @@ def _edges(ranking: Ranking, note: int) -> list[Edge]:
             continue
         for other in found:
             weights[other] = (weight + weights.get(other, (0, ""))[0], kind)
+    for other in names.mentioned_by(ranking, note) if with_mentions else ():
+        weights.setdefault(other, (MENTION_WEIGHT, "mention"))
     total = unseen + sum(weight for weight, _ in weights.values())
     return [Edge(other, weight / total, kind) for other, (weight, kind) in weights.items()]

@@ -61,6 +61,15 @@ class Keyword:
     missing: list[Term]
     chunks: Scores
     notes: Scores
+    coverage: float  # the most of the question's weight that one chunk holds, from 0 to 1
+
+    @property
+    def words(self) -> list[Match]:
+        return [match for match in self.matches if not match.term.is_phrase]
+
+    def rarities(self) -> dict[str, float]:
+        """By stem."""
+        return {stem: match.rarity for match in self.words for (stem,) in match.term.forms}
 
 
 def search(db: Connection, view: View, terms: list[Term]) -> Keyword:
@@ -72,10 +81,12 @@ def search(db: Connection, view: View, terms: list[Term]) -> Keyword:
         elif not any(view.allows(chunk >> NOTE_SHIFT) for chunk in keyword.chunks_with(db, term)):
             found[term] = None
     matches = [match for match in found.values() if match]
+    missing = [term for term in terms if term in found and found[term] is None]
     return Keyword(
         matches,
         common=[term for term in common if term not in found],
-        missing=[term for term in terms if term in found and found[term] is None],
+        missing=missing,
+        coverage=_coverage(view, matches, missing),
         chunks=_summed([match.chunks for match in matches]),
         notes=_summed([match.notes for match in matches]),
     )
@@ -83,6 +94,16 @@ def search(db: Connection, view: View, terms: list[Term]) -> Keyword:
 
 def rarity(holders: float, total: float) -> float:
     return math.log(1 + max(total - holders + 0.5, 0.5) / (holders + 0.5))
+
+
+def _coverage(view: View, matches: list[Match], missing: list[Term]) -> float:
+    """A missing word weighs as much as the rarest."""
+    words = [match for match in matches if not match.term.is_phrase]
+    lacking = sum(not term.is_phrase for term in missing) * rarity(1, view.totals.notes)
+    held = _summed(
+        [Scores(match.chunks.ids, np.full(len(match.chunks.ids), match.rarity)) for match in words]
+    )
+    return float(held.values.max()) / (sum(match.rarity for match in words) + lacking) if words else 0
 
 
 def _too_common(db: Connection, terms: list[Term]) -> list[Term]:

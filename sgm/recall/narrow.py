@@ -3,16 +3,14 @@
 import re
 
 from sgm.language.stems import terms
-from sgm.recall.keyword import Match
 from sgm.results import Passage
 from sgm.store.notes import ChunkRow
 
 _SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|[。！？]|$)", re.M)
 
 
-def narrowed(row: ChunkRow, matches: list[Match], language: str, room: int) -> Passage:
+def narrowed(row: ChunkRow, weights: dict[str, float], language: str, room: int) -> Passage:
     """Whole sentences where they fit, and whole words where they do not."""
-    weights = {form[0]: match.rarity for match in matches for form in match.term.forms if len(form) == 1}
     pieces = [
         piece
         for sentence in _SENTENCE.finditer(row.text)

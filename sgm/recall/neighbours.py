@@ -69,10 +69,10 @@ def likeness(
         top = keyword.search(db, view, question_terms(text, view.languages)).notes.top(count)
         return {other: score / max(top.values()) for other, score in top.items()}, "keyword"
     centre = matrix.mean(axis=0)
-    cosines = nearest.search(db, centre / max(float(centre @ centre) ** 0.5, 1e-9), count, view.allowed)
+    centre /= max(float(centre @ centre) ** 0.5, 1e-9)
     scores: dict[int, float] = {}
-    for chunk in sorted(cosines, key=lambda chunk: -cosines[chunk]):
-        scores.setdefault(chunk >> NOTE_SHIFT, cosines[chunk])
+    for chunk, vector in zip(*nearest.search(db, centre, count, view.allowed) or (), strict=True):
+        scores.setdefault(int(chunk) >> NOTE_SHIFT, float(vector @ centre))
     return scores, "meaning"
 
 

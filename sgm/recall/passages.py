@@ -36,7 +36,7 @@ def choose(ranking: Ranking, hits: list[Candidate], budget: int) -> dict[int, li
         if len(row.text) <= budget:
             passage = Passage(row.heading, [row.first_line, row.last_line], row.text)
         elif budget >= _SHORTEST_CUT or (budget > 0 and not chosen):
-            passage = narrowed(row, ranking.keyword.matches, ranking.rows[note].language, budget)
+            passage = narrowed(row, ranking.keyword.rarities(), ranking.rows[note].language, budget)
         else:
             is_full |= offer.is_first
             continue
@@ -75,15 +75,19 @@ def matching_chunks(ranking: Ranking, note: int) -> dict[int, float]:
     opening = notes.opening_chunks(ranking.db, note, _OPENING_CHUNKS)
     top = ranking.keyword.chunks.values.max(initial=1e-9)
     likeliest = sorted(by_keyword, key=lambda chunk: -by_keyword[chunk])[:_MOST_CHUNKS]
-    near = [chunk for chunk in ranking.cosines if chunk >> NOTE_SHIFT == note]
+    dense = ranking.dense
+    near = (
+        {chunk: score for chunk, score in dense.scores.items() if chunk >> NOTE_SHIFT == note}
+        if dense
+        else {}
+    )
     scores = {chunk: by_keyword.get(chunk, 0) / top / 2 for chunk in sorted({*opening, *likeliest, *near})}
-    if ranking.vector is not None and ranking.cosines and len(scores) > 1:
-        nearest, floor = max(ranking.cosines.values()), min(ranking.cosines.values())
-        ids, matrix = vectors.of_chunks(ranking.db, scores)
-        for chunk, cosine in zip(
-            ids.tolist(), (matrix @ ranking.vector).tolist() if len(ids) else [], strict=True
-        ):
-            above = (cosine - floor) / max(nearest - floor, 0.05)
+    if dense and len(scores) > 1:
+        nearest, floor = max(dense.scores.values()), min(dense.scores.values())
+        ids, matrix = vectors.of_chunks(ranking.db, scores.keys() - near.keys())
+        near |= zip(ids.tolist(), (matrix @ dense.vector).tolist() if len(ids) else [], strict=True)
+        for chunk, score in near.items():
+            above = (score - floor) / max(nearest - floor, 0.05)
             scores[chunk] += 0.05 + (
                 above / 2 if above > 0 else max(above / 100, -0.04)
             )  # far ones still sort

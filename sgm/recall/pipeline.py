@@ -8,7 +8,7 @@ from sgm.database import Connection
 from sgm.errors import ModelUnavailable
 from sgm.language.question import question_terms
 from sgm.models.loader import Models
-from sgm.recall import confidence, fusion, graph, keyword, passages
+from sgm.recall import confidence, dense, fusion, graph, keyword, names, passages, period
 from sgm.recall.ranking import Candidate, Ranking
 from sgm.recall.request import MOST_HITS, Request
 from sgm.recall.succession import lift_successors
@@ -54,10 +54,22 @@ class Recaller:
         view, steps = self.views.get(db, request.scope), request.steps
         pool = max(steps.pool, min(request.limit, MOST_HITS))
         vector = self._embed(db, request.question, warnings) if request.question and steps.dense else None
-        cosines = {} if vector is None else self.nearest.search(db, vector, pool, view.allowed)
+        near = None if vector is None else self.nearest.search(db, vector, pool, view.allowed)
+        weighed = dense.weigh(db, vector, *near, steps.feedback) if vector is not None and near else None
         matched = keyword.search(db, view, question_terms(request.question, view.languages))
-        ranking = Ranking(db, view, steps, request.question, matched, vector, cosines)
+        ranking = Ranking(db, view, steps, request.question, matched, weighed)
         fusion.fuse(ranking, pool)
+        if steps.rerank:
+            from sgm.recall.rerank import rerank
+
+            try:
+                rerank(ranking, self._models)
+            except ModelUnavailable as error:
+                warnings.append(f"the hits are not reranked: {error}")
+        if steps.dates:
+            period.favour_period(ranking)
+        if steps.names:
+            names.lift_named(ranking)
         if steps.graph:
             graph.expand(ranking)
         return ranking

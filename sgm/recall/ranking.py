@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 
 from sgm.database import Connection
+from sgm.recall.dense import Dense
 from sgm.recall.keyword import Keyword
 from sgm.recall.view import View
 from sgm.store import notes
 from sgm.store.notes import NoteRow
-from sgm.store.vectors import Matrix
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,13 @@ class Steps:
 
     keyword: bool = True
     dense: bool = True
+    feedback: bool = True
+    trust: bool = True  # keyword counts less when it covers little of the question
+    titles: bool = True
     graph: bool = True
+    names: bool = True
+    mentions: bool = True
+    dates: bool = True
     rerank: bool = False
     hub_damping: bool = True
     pool: int = 50  # notes that each leg proposes
@@ -44,8 +50,7 @@ class Ranking:
     steps: Steps
     question: str
     keyword: Keyword
-    vector: Matrix | None
-    cosines: dict[int, float]  # of the nearest chunks
+    dense: Dense | None
     candidates: dict[int, Candidate] = field(default_factory=dict)
     rows: dict[int, NoteRow] = field(default_factory=dict)
     matching: dict[int, dict[int, float]] = field(default_factory=dict)  # each note's chunks, once weighed

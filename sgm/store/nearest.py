@@ -36,19 +36,26 @@ class Nearest:
         loaded = self._loaded
         return loaded is not None and loaded.pointer is not None and loaded.snapshot is None
 
-    def search(self, db: Connection, query: Matrix, notes: int, allowed: Mask | None) -> dict[int, float]:
-        """The cosines of the nearest chunks: enough of them to span `notes` notes."""
+    def search(
+        self, db: Connection, query: Matrix, notes: int, allowed: Mask | None
+    ) -> tuple[Ids, Matrix] | None:
+        """The nearest chunks with their vectors, nearest first: enough of them to span `notes` notes."""
         base, tail = self._current(db)
-        count = 2 * notes
+        count = 3 * notes
         while True:
             proposed = [_top(ids, matrix @ query, count, allowed) for ids, matrix in tail]
             proposed += [base.nearest(query, count, allowed)] if base else []
             live, matrix = vectors.of_chunks(db, {chunk for ids in proposed for chunk in _thinned(ids)})
-            cosines = dict(zip(live.tolist(), (matrix @ query).tolist(), strict=True)) if len(live) else {}
             has_more = any(len(ids) == count for ids in proposed) and count < 10_000
-            if not has_more or len({chunk >> NOTE_SHIFT for chunk in cosines}) >= notes:
-                return cosines
+            if not has_more or len(set((live >> NOTE_SHIFT).tolist())) >= notes:
+                break
             count *= 3
+        if not len(live):
+            return None
+        # The cut is made on exact cosines, so that it does not depend on which vectors the snapshot holds.
+        order = np.argsort(-(matrix @ query), kind="stable")
+        kept = np.isin(live[order], _thinned(live[order], notes))
+        return live[order[kept]], matrix[order[kept]]
 
     def _current(self, db: Connection) -> tuple[Snapshot | None, list[tuple[Ids, Matrix]]]:
         epoch, pointer, serial = index.get(db, "epoch"), snapshot.pointer(db), vectors.last_serial(db)
@@ -73,8 +80,11 @@ def _top(ids: Ids, cosines: Matrix, count: int, allowed: Mask | None) -> Ids:
     return ids[keep][np.argsort(-cosines[keep], kind="stable")[:count]]
 
 
-def _thinned(ids: Ids) -> list[int]:
+def _thinned(ids: Ids, notes: int | None = None) -> list[int]:
+    """A few chunks of each note, up to the first chunk of the last note that is wanted."""
     by_note: dict[int, list[int]] = {}
     for chunk in dict.fromkeys(ids.tolist()):
         by_note.setdefault(chunk >> NOTE_SHIFT, []).append(chunk)
+        if len(by_note) == notes:
+            break
     return [chunk for chunks in by_note.values() for chunk in chunks[:_CHUNKS_PER_NOTE]]

@@ -41,6 +41,10 @@ def with_labels(text: str) -> str:
     return _WIKILINK.sub(lambda match: _label(match[1]), text)
 
 
+def without_links(text: str) -> str:
+    return _WIKILINK.sub(" ", text)
+
+
 def readable(text: str) -> str:
     """The words alone, for a model: labels for links, and no addresses or HTML tags."""
     text = _DESTINATION.sub("]", with_labels(text))

@@ -1,0 +1,84 @@
+"""Notes whose name is spelled out: in the question, which lifts them, or in prose, which is an unlinked mention."""
+
+from itertools import pairwise
+
+from sgm.language.question import make_term
+from sgm.language.stopwords import STOPWORDS
+from sgm.language.words import words
+from sgm.recall.keyword import rarity
+from sgm.recall.passages import matching_chunks
+from sgm.recall.ranking import Ranking
+from sgm.store import keyword, notes, phrases
+from sgm.store.ids import NOTE_SHIFT
+from sgm.vault.inline import without_links
+
+LIFT = 0.9  # of the way to the top, for a name that no other note uses
+RARE_SHARE = 0.005  # a name in more of the notes than this is a common phrase
+RARE_NOTES = 8
+CHUNKS_READ = 2
+_MOST_NAMESAKES = 3
+_MOST_HOLDERS = 300
+
+
+def lift_named(ranking: Ranking) -> None:
+    top = max((each.score for each in ranking.candidates.values()), default=1)
+    total = ranking.view.totals.notes
+    for phrase, named in _names_in(ranking, ranking.question).items():
+        holders = _holders(ranking, phrase, _MOST_HOLDERS)
+        rareness = rarity(len(holders), total) / rarity(1, total) if holders else 0
+        for note in named:
+            candidate = ranking.candidate(note)
+            if (lift := LIFT * rareness**2 * (top - candidate.score) / len(named)) > 0:
+                candidate.parts["named"] = candidate.parts.get("named", 0) + lift
+
+
+def mentioned_by(ranking: Ranking, note: int) -> list[int]:
+    """Read from its best passages when asked, so that no edit can leave a mention out of date."""
+    rows = notes.chunks(ranking.db, list(matching_chunks(ranking, note))[:CHUNKS_READ])
+    text = "\n".join(without_links(row.text) for row in rows.values())
+    found = _names_in(ranking, text)
+    return [
+        other
+        for phrase, named in found.items()
+        if note not in named and _rare_holders(ranking, phrase)
+        for other in named
+    ]
+
+
+def _names_in(ranking: Ranking, text: str) -> dict[str, list[int]]:
+    """Where names overlap, the longest wins."""
+    tokens = words(text)
+    heads = [" ".join(pair) for pair in pairwise([*tokens, ""])]
+    by_head: dict[str, dict[str, list[int]]] = {}
+    for head, phrase, note in phrases.starting_with(ranking.db, {*tokens, *heads}):
+        if ranking.view.allows(note) and _is_telling(phrase):
+            by_head.setdefault(head, {}).setdefault(phrase, []).append(note)
+    found: dict[str, list[int]] = {}
+    covered = 0
+    for at, token in enumerate(tokens):
+        if token in by_head or heads[at] in by_head:
+            options = by_head.get(token, {}) | by_head.get(heads[at], {})
+            spelled = (name for name in options if " ".join(tokens[at : at + name.count(" ") + 1]) == name)
+            if (name := max(spelled, key=len, default=None)) and at + name.count(" ") >= covered:
+                covered = at + name.count(" ") + 1
+                found |= {name: options[name]} if len(options[name]) <= _MOST_NAMESAKES else {}
+    return found
+
+
+def _is_telling(phrase: str) -> bool:
+    return not STOPWORDS["english"].issuperset(phrase.split()) and not (phrase.isdigit() or len(phrase) < 2)
+
+
+def _rare_holders(ranking: Ranking, phrase: str) -> set[int]:
+    return _holders(ranking, phrase, min(max(RARE_NOTES, int(RARE_SHARE * ranking.view.totals.notes)), 50))
+
+
+def _holders(ranking: Ranking, phrase: str, most: int) -> set[int]:
+    """The notes that have the phrase; none when there are more than `most`."""
+    found: set[int] = set()
+    for chunk in keyword.chunks_with(ranking.db, make_term(phrase, phrase.split(), ranking.view.languages)):
+        if ranking.view.allows(chunk >> NOTE_SHIFT):
+            found.add(chunk >> NOTE_SHIFT)
+            if len(found) > most:
+                return set()
+    return found
