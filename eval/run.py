@@ -8,6 +8,7 @@ from pathlib import Path
 
 from eval.measures import measure
 from eval.questions import Question, read_questions
+from sgm.indexing.choice import choose_model
 from sgm.indexing.workspace import Workspace
 from sgm.models.loader import Models
 from sgm.recall.pipeline import Recaller
@@ -32,7 +33,7 @@ class Bench:
         workspace = Workspace(copy.resolve(), Models())
         workspace.sync_text()
         if model != "none":
-            workspace.choose_model(model, None)
+            choose_model(workspace.state, workspace.models, model, None)
             workspace.embed()
             encoder = workspace.encoder()
             encoder.query = cache(encoder.query)  # an ablation asks each question many times

@@ -9,6 +9,10 @@ class BadInput(SgmError):
     """An argument is wrong. Nothing was written."""
 
 
+class Forbidden(BadInput):
+    """The caller is confined to folders, and this is not for such a caller."""
+
+
 class NoteNotFound(BadInput):
     """No note that the caller may see has this name."""
 

@@ -3,7 +3,9 @@
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from io import BufferedWriter
 from pathlib import Path
 
 
@@ -60,6 +62,23 @@ def replace_file(
         if last_check:
             last_check()
         rename_over(staged, path)
+    finally:
+        staged.unlink(missing_ok=True)
+
+
+@contextmanager
+def private_file(path: str | os.PathLike[str]) -> Iterator[BufferedWriter]:
+    """A file to stream into, which takes its name only when it is whole."""
+    target = Path(path).expanduser().resolve()
+    if target.exists() and not target.is_file():  # a device or a pipe
+        with open(target, "wb") as file:
+            yield file
+        return
+    staged = stage(target, b"", 0o600)
+    try:
+        with open(staged, "wb") as file:
+            yield file
+        rename_over(staged, target)
     finally:
         staged.unlink(missing_ok=True)
 

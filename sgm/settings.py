@@ -20,7 +20,8 @@ _FILE = "settings.json"
 class Settings:
     vault: str
     model: str | None = None  # chosen at the first sync, unless the user chose
-    endpoint: str | None = None
+    endpoint: str | None = None  # where the model runs, if not here
+    dimensions: int | None = None  # that the endpoint gave when it was chosen
     language: str | None = None  # assumed for notes too short to tell
     tokens: dict[str, dict[str, Any]] = field(default_factory=dict)
 

@@ -8,6 +8,7 @@ from huggingface_hub import hf_hub_download
 from sgm.models.cache import folder_of
 from sgm.models.catalogue import PRESETS
 from sgm.models.encoder import LocalEncoder
+from sgm.models.pace import Pace
 
 TEXTS = ["The kiln fires to cone ten.", "Deliveries go to the yard door, before noon, on any weekday. " * 5]
 
@@ -20,15 +21,15 @@ def local_copy(folder, repository, *files):
 
 
 def test_the_conversion_agrees_with_the_published_onnx(tmp_path, monkeypatch):
-    ours = LocalEncoder("fast").passages(TEXTS, 1)
+    ours = LocalEncoder("fast").passages(TEXTS, Pace())
     monkeypatch.setenv("SGM_CACHE", str(tmp_path / "cache"))
     published = LocalEncoder(local_copy(tmp_path / "float", "Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))
-    assert (ours * published.passages(TEXTS, 1)).sum(axis=1).min() > 0.985
+    assert (ours * published.passages(TEXTS, Pace())).sum(axis=1).min() > 0.985
 
 
 def test_text_past_the_window_counts():
     encoder, filler = LocalEncoder("fast"), "one two three four five six. " * 45
-    with_tail, without = encoder.passages([filler + "Owls hunt mice at night. " * 30, filler * 2], 1)
+    with_tail, without = encoder.passages([filler + "Owls hunt mice at night. " * 30, filler * 2], Pace())
     owls = encoder.query("what do owls hunt?")
     assert with_tail @ owls > without @ owls + 0.2
     assert np.linalg.norm(with_tail) == pytest.approx(1, abs=1e-4)

@@ -23,7 +23,8 @@ def test_an_unlinked_mention_is_an_edge_and_follows_the_vault(vault):
         ("Ottoline Vash.md", "mention"),
     ]
     (vault.root / "Ottoline Vash.md").unlink()
-    assert vault.found("stoker", sync=True) == ["Stoker.md"]
+    vault.index()
+    assert vault.found("stoker") == ["Stoker.md"]
 
 
 def test_each_note_that_the_question_names_is_lifted(vault):
@@ -40,10 +41,10 @@ def test_each_note_that_the_question_names_is_lifted(vault):
 
 def test_a_date_in_the_question_favours_its_notes(vault):
     vault.index(
-        {f"{month}.md": f"---\ndate: 2021-{month:02}-15\n---\nFired the kiln." for month in range(1, 13)}
+        {f"m{month}.md": f"---\ndate: 2021-{month:02}-15\n---\nFired the kiln." for month in range(1, 13)}
     )
-    assert vault.found("what was fired in June 2021?")[0] == "6.md"
-    assert vault.found("what was fired on 12 March 2021?")[0] == "3.md"
+    assert vault.found("what was fired in June 2021?")[0] == "m6.md"
+    assert vault.found("what was fired on 12 March 2021?")[0] == "m3.md"
 
 
 def test_the_reranker_runs_before_the_graph(pottery):

@@ -27,6 +27,7 @@ _QUIET_SECONDS = 15
 @click.argument("folder", metavar="[DIR]", required=False)
 @click.option("--full", is_flag=True, help="Read every note again. Vectors are reused.")
 @click.option("--model", metavar="M", help="default, fast, multilingual, a Hugging Face id or a folder.")
+@click.option("--endpoint", metavar="URL", help="Embed with --model at this OpenAI-compatible server.")
 @click.option("--no-vectors", is_flag=True, help="Index text and links only.")
 @click.option("--moved-from", metavar="OLD", help="Take over the state that this vault had at another path.")
 @threads_option
@@ -36,6 +37,7 @@ def command(
     folder: str | None,
     full: bool,
     model: str | None,
+    endpoint: str | None,
     no_vectors: bool,
     moved_from: str | None,
     threads: int | None,
@@ -49,7 +51,9 @@ def command(
     memory = open_memory(folder or vault, threads, moved_from)
     bars = _Bars()
     try:
-        report = memory.sync(full=full, model=model, vectors=not no_vectors, progress=bars.update)
+        report = memory.sync(
+            full=full, model=model, endpoint=endpoint, vectors=not no_vectors, progress=bars.update
+        )
     finally:
         bars.close()
     warn(report.warnings)

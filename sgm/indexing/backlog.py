@@ -3,16 +3,13 @@
 import math
 import time
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from sgm import locks
 from sgm.indexing.apply import Progress
+from sgm.models.pace import Encoder, Pace
 from sgm.models.probes import PROBES
 from sgm.store import index, snapshot, vectors
 from sgm.store.pool import Pool
-
-if TYPE_CHECKING:
-    from sgm.models.encoder import Encoder
 
 _SPARE_VECTORS = 2000  # kept for text that is gone: at least this many, or as many as are in use
 
@@ -20,9 +17,8 @@ _SPARE_VECTORS = 2000  # kept for text that is gone: at least this many, or as m
 @dataclass
 class Embedder:
     pool: Pool
-    encoder: "Encoder"
-    threads: int
-    gently: bool = False
+    encoder: Encoder
+    pace: Pace
     donor: Pool | None = None  # another index, which may have the vectors already
     progress: Progress | None = None
 
@@ -34,7 +30,7 @@ class Embedder:
                 return 0
             self._adopt_model()
             embedded = done = 0
-            size = self.encoder.batch * self.threads * (4 if math.isinf(seconds) else 1)
+            size = self.encoder.batch * self.pace.threads * (4 if math.isinf(seconds) else 1)
             while time.monotonic() < deadline and (step := self._embed_batch(size)):
                 done, embedded = done + step[0], embedded + step[1]
                 if self.progress:
@@ -53,7 +49,7 @@ class Embedder:
         with self.pool.read() as db:
             if vectors.model(db) == self.encoder.key:
                 return
-        probes = self.encoder.passages(PROBES, self.threads, self.gently)
+        probes = self.encoder.passages(PROBES, self.pace)
         with self.pool.write() as db:
             vectors.adopt_model(db, self.encoder.key, probes)
             index.put(db, "collected", None)
@@ -79,9 +75,7 @@ class Embedder:
             longest_first = sorted(
                 texts, key=lambda digest: -len(texts[digest])
             )  # so that the threads end together
-            matrix = self.encoder.passages(
-                [texts[digest] for digest in longest_first], self.threads, self.gently
-            )
+            matrix = self.encoder.passages([texts[digest] for digest in longest_first], self.pace)
             found |= zip(longest_first, map(vectors.packed, matrix), strict=True)
         with self.pool.write() as db:
             vectors.save(db, self.encoder.key, found, pending)

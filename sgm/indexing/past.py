@@ -104,7 +104,7 @@ class Past:
         with suppress(ModelUnavailable):  # the recall that follows says so
             if has_vectors:
                 embedder = Embedder(
-                    self.index, workspace.encoder(), workspace.models.threads, donor=workspace.index
+                    self.index, workspace.encoder(), workspace.models.hurried, donor=workspace.index
                 )
                 embedder.run(_EMBEDDING_SECONDS)
         tidy_vectors(self.index)

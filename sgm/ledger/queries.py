@@ -2,7 +2,6 @@
 
 import json
 import os
-import sqlite3
 import time
 from collections import Counter
 from contextlib import suppress
@@ -128,14 +127,14 @@ def not_yet_served(db: Connection, session: str, notes: list[str]) -> list[str]:
 
 
 def _rows(db: Connection, where: str, values: list[Any]) -> list[Json]:
-    cursor = db.execute(f"SELECT {', '.join(SHOWN)}, identity FROM turns WHERE {where}", values)
-    cursor.row_factory = lambda cursor, row: sqlite3.Row(cursor, row)
-    return [_decoded(dict(row)) for row in cursor]
+    found = db.execute(f"SELECT {', '.join(SHOWN)}, identity FROM turns WHERE {where}", values)
+    rows = (decoded(dict(zip((*SHOWN, "identity"), row, strict=True))) for row in found)
+    return [{name: row[name] for name in SHOWN} for row in rows]
 
 
-def _decoded(row: Json) -> Json:
+def decoded(row: Json) -> Json:
     """Rows from sqlite-graph-memory were stored with their secrets, and in looser forms."""
-    clean = redact if row.pop("identity") is None else str
+    clean = redact if row["identity"] is None else str
     for name in ("ask", "summary"):
         row[name] = clean(str(row[name] or ""))
     for name in LISTS:

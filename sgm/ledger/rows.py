@@ -54,11 +54,9 @@ def fingerprint(*parts: str) -> str:
 
 def store(db: Connection, row: Row) -> bool:
     """Whether the turn is new."""
-    refusal = """SELECT 1 FROM sgm_refused WHERE (kind = 'session' AND value = :session_id)
-                 OR (kind = 'turn' AND value IN (:identity, :likeness))"""
     inherited = """SELECT 1 FROM turns WHERE session_id = :session_id AND +identity IS NULL
                    AND byte_start <= :byte_start AND byte_end > :byte_start"""
-    if db.execute(refusal, row).fetchone():
+    if is_refused(db, row):
         return False
     known = db.execute(
         """SELECT id, evidence, byte_start, byte_end, answer_from, summary, decisions FROM turns
@@ -67,10 +65,7 @@ def store(db: Connection, row: Row) -> bool:
         row,
     ).fetchone()
     if known is None:
-        insert = (
-            f"INSERT OR IGNORE INTO turns ({', '.join(row)}) VALUES ({', '.join(f':{name}' for name in row)})"
-        )
-        return not db.execute(inherited, row).fetchone() and db.execute(insert, row).rowcount > 0
+        return not db.execute(inherited, row).fetchone() and insert(db, row)
     number, evidence, start, end, answer_from, summary, decided = known
     length, is_same_place = (
         int(str(row["byte_end"])),
@@ -85,6 +80,18 @@ def store(db: Connection, row: Row) -> bool:
     changed = ", ".join(f"{name} = :{name}" for name in row if name not in ("identity", "root"))
     db.execute(f"UPDATE turns SET {changed} WHERE id = :id", row | {"id": number})
     return False
+
+
+def is_refused(db: Connection, row: Row) -> bool:
+    """Whether the user has had this turn, or its session, forgotten."""
+    query = """SELECT 1 FROM sgm_refused WHERE (kind = 'session' AND value = :session_id)
+               OR (kind = 'turn' AND value IN (:identity, :likeness))"""
+    return db.execute(query, row).fetchone() is not None
+
+
+def insert(db: Connection, row: Row) -> bool:
+    values = ", ".join(f":{name}" for name in row)
+    return db.execute(f"INSERT OR IGNORE INTO turns ({', '.join(row)}) VALUES ({values})", row).rowcount > 0
 
 
 def _listed(texts: Iterable[str]) -> str:

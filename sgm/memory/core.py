@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 
 from sgm import settings
 from sgm.curate.journal import Journal
-from sgm.errors import BadInput, IndexDamaged, ModelUnavailable, StorageError, VaultUnavailable
+from sgm.errors import BadInput, Forbidden, IndexDamaged, ModelUnavailable, StorageError, VaultUnavailable
 from sgm.indexing.past import Past
 from sgm.indexing.workspace import Workspace
 from sgm.memory.turns import Turns
@@ -89,7 +89,7 @@ class Core:
 
     def _require_whole_vault(self) -> None:
         if self._scope.bounds:
-            raise BadInput("this is not available to a caller confined to folders; ask the vault's owner")
+            raise Forbidden("this is not available to a caller confined to folders; ask the vault's owner")
 
     def _catch_up(self, embed: bool) -> list[str]:
         """Whatever stands in the way, the question is still answered from what the index has."""

@@ -111,7 +111,9 @@ class Turns:
         file = _folder() / f"{fingerprint(model)[:8]}.db"
         if file not in self._recallers:
             self._recallers[file] = Recaller(
-                index.open_index(file), lambda: self._models.encoder(model), self._models
+                index.open_index(file),
+                lambda: self._models.encoder(settings.Settings("", model)),
+                self._models,
             )
         pool = self._recallers[file].pool
         with open_ledger() as db, locks.hold(_folder() / "sync.lock"):
@@ -120,7 +122,9 @@ class Turns:
             has_backlog = request.question and vectors.backlog_size(db)
         if has_backlog:
             with suppress(ModelUnavailable):  # the recall says that vectors are missing
-                Embedder(pool, self._models.encoder(model), self._models.threads).run(_EMBEDDING_SECONDS)
+                Embedder(pool, self._models.encoder(settings.Settings("", model)), self._models.hurried).run(
+                    _EMBEDDING_SECONDS
+                )
             tidy_vectors(pool)
         found = self._recallers[file].recall(request)
         found.warnings = [

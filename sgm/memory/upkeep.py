@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from sgm.errors import ModelUnavailable, VaultEmptied
 from sgm.indexing.apply import Progress
 from sgm.indexing.backlog import tidy_vectors
+from sgm.indexing.choice import choose_model
 from sgm.memory.core import Core, healing
 from sgm.recall.request import Day
 from sgm.results import Json, Synced
@@ -20,12 +21,15 @@ class Upkeep(Core):
         *,
         full: bool = False,
         model: str | None = None,
+        endpoint: str | None = None,
         vectors: bool = True,
         progress: Progress | None = None,
     ) -> Synced:
         """Bring the index up to date: text and links first, then vectors."""
         workspace = self._workspace
-        messages = workspace.choose_model(model, None) if model else []
+        messages = (
+            choose_model(workspace.state, workspace.models, model, endpoint) if model or endpoint else []
+        )
         self._journal.recover()
         try:
             report = workspace.sync_text(full=full, progress=progress)

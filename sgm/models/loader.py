@@ -7,9 +7,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from sgm.errors import ModelUnavailable
+from sgm.models.pace import Encoder, Pace
+from sgm.settings import Settings
 
 if TYPE_CHECKING:
-    from sgm.models.encoder import Encoder
     from sgm.models.reranker import Reranker
 
 _Model = TypeVar("_Model")
@@ -54,22 +55,28 @@ class Models:
     def __init__(self, threads: int | None = None) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self.threads = min(threads or cores, cores)
+        self.hurried = Pace(self.threads, is_hurried=True)
         self.background_threads = min(self.threads, max(cores // 2, 1))
         self.patience: float | None = (
             None  # how long a question waits for a model; None for as long as it takes
         )
-        self._encoders: dict[tuple[str, str | None], _Slot[Encoder]] = {}
+        self._encoders: dict[tuple[str, str | None, int | None], _Slot[Encoder]] = {}
         self._rerankers: dict[str, _Slot[Reranker]] = {}
 
-    def encoder(self, name: str, endpoint: str | None = None, wait: bool = False) -> "Encoder":
-        slot = self._encoders.setdefault((name, endpoint), _Slot(lambda: _load_encoder(name, endpoint)))
+    def encoder(self, chosen: Settings, wait: bool = False) -> Encoder:
+        choice = (chosen.model or "default", chosen.endpoint, chosen.dimensions)
+        slot = self._encoders.setdefault(choice, _Slot(lambda: _load_encoder(*choice)))
         return slot.get(None if wait else self.patience)
 
     def reranker(self, name: str) -> "Reranker":
         return self._rerankers.setdefault(name, _Slot(lambda: _load_reranker(name))).get(self.patience)
 
 
-def _load_encoder(name: str, endpoint: str | None) -> "Encoder":
+def _load_encoder(name: str, endpoint: str | None, dimensions: int | None) -> Encoder:
+    if endpoint:
+        from sgm.models.remote import RemoteEncoder
+
+        return RemoteEncoder(name, endpoint, dimensions)
     from sgm.models.encoder import LocalEncoder
 
     return LocalEncoder(name)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from tokenizers import Truncation
 
-from sgm.models.encoder import in_threads
 from sgm.models.network import Network
+from sgm.models.pace import Pace, in_threads
 
 
 class Reranker:
@@ -22,4 +22,4 @@ class Reranker:
             )
             return float(self._network.run(pair.ids, pair.type_ids)[0])
 
-        return in_threads(score, passages, threads, gently=False)
+        return in_threads(score, passages, Pace(threads))

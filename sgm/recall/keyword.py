@@ -14,7 +14,7 @@ from sgm.store.ids import NOTE_SHIFT, Ids, chunk_lengths, note_lengths, within
 
 Floats = NDArray[np.float64]
 
-K1, B = 1.2, 0.75
+K1, B = 1.8, 0.6  # notes repeat their subject more, and vary more in length, than BM25's usual documents
 NAME_WEIGHT = 4  # a word in the title or an alias counts as four in the text
 COMMON_SHARE = 0.03  # in a large vault, a term in more chunks than this costs much and tells little
 COMMON_CHUNKS = 3000  # but a shorter list is always read

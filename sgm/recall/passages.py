@@ -11,7 +11,7 @@ from sgm.store.notes import ChunkRow
 
 LEADING_HITS = 3  # each of these gets a passage before any note gets a second
 FALLOFF = 0.7  # how fast a further passage loses its claim as it matches less well than the note's best
-WORTH_READING = 0.4  # of the note's best match
+WORTH_READING = 0.2  # of the note's best match
 _OPENING_CHUNKS = 6  # weighed for every hit, matching or not
 _MOST_CHUNKS = 24
 _SHORTEST_CUT = 120

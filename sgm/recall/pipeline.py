@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from sgm.database import Connection
 from sgm.errors import ModelUnavailable
 from sgm.language.question import question_terms
 from sgm.models.loader import Models
+from sgm.models.pace import Encoder
 from sgm.recall import confidence, dense, fusion, graph, keyword, names, passages, period
 from sgm.recall.ranking import Candidate, Ranking
 from sgm.recall.request import MOST_HITS, Request
@@ -19,14 +19,11 @@ from sgm.store.nearest import Nearest
 from sgm.store.pool import Pool
 from sgm.store.vectors import Matrix
 
-if TYPE_CHECKING:
-    from sgm.models.encoder import Encoder
-
 _WITHOUT_MEANING = "recall is by keyword and graph only"
 
 
 class Recaller:
-    def __init__(self, pool: Pool, encoder: Callable[[], "Encoder"], models: Models) -> None:
+    def __init__(self, pool: Pool, encoder: Callable[[], Encoder], models: Models) -> None:
         self.pool, self._encoder, self._models = pool, encoder, models
         self.views, self.nearest = Views(), Nearest(pool.path.parent)
 

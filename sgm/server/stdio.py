@@ -1,7 +1,6 @@
 """MCP on stdin and stdout, for as long as stdin and the parent process last."""
 
 import os
-import re
 import sys
 import threading
 from contextlib import suppress
@@ -10,10 +9,9 @@ from mcp.server.mcpserver import Context
 
 from sgm.memory import Memory
 from sgm.server.lifetime import end_now, end_with_parent
+from sgm.server.surrogates import without_lone_surrogates
 from sgm.server.tools import build_server
 
-# An escaped backslash, a surrogate pair, or (captured) half of a pair.
-_ESCAPE = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)", re.I)
 _LAST_CALLS_SECONDS = 3
 
 
@@ -32,7 +30,7 @@ def _client_name(context: Context) -> str:
 
 
 def _filter_stdin() -> None:
-    """The library drops a request with a lone surrogate in it, and leaves the client waiting."""
+    """Stdin passes through a thread of ours, which mends each line and sees the end at once."""
     source = os.fdopen(os.dup(sys.stdin.fileno()), "rb")
     reading, writing = os.pipe()
     os.dup2(reading, sys.stdin.fileno())
@@ -41,10 +39,7 @@ def _filter_stdin() -> None:
     def pump() -> None:
         with suppress(OSError), os.fdopen(writing, "wb") as sink:
             for line in source:
-                text = _ESCAPE.sub(
-                    lambda match: "\ufffd" if match[1] else match[0], line.decode("utf-8", "replace")
-                )
-                sink.write(text.encode())
+                sink.write(without_lone_surrogates(line))
                 sink.flush()
         threading.Timer(_LAST_CALLS_SECONDS, end_now).start()
 

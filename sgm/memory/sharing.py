@@ -1,0 +1,67 @@
+"""The methods of `Memory` for other machines and other people: tokens, export and import."""
+
+import os
+from typing import BinaryIO, Self
+
+from sgm.errors import BadInput
+from sgm.home import private_file
+from sgm.memory.core import Core
+from sgm.recall.request import Texts
+from sgm.results import Json
+
+File = str | os.PathLike[str] | BinaryIO
+
+
+class Sharing(Core):
+    def add_token(self, name: str, *, folder: Texts = None, read_only: bool = False) -> Json:
+        """A token for `sgm serve`. Only this result holds the token itself."""
+        from sgm import tokens
+
+        self._require_whole_vault()
+        return tokens.add(
+            self._workspace.state,
+            name,
+            [folder] if isinstance(folder, str) else list(folder or ()),
+            read_only,
+        )
+
+    def tokens(self) -> list[Json]:
+        from sgm import tokens
+
+        self._require_whole_vault()
+        return [grant._asdict() for grant in tokens.grants(self._workspace.state)]
+
+    def revoke_token(self, name: str) -> None:
+        from sgm import tokens
+
+        self._require_whole_vault()
+        tokens.revoke(self._workspace.state, name)
+
+    def export(self, file: File, *, turns: bool = True) -> Json:
+        """Write history, events and turns as JSON lines, and count them."""
+        from sgm.transfer.outgoing import export
+
+        self._require_whole_vault()
+        if not isinstance(file, str | os.PathLike):
+            return export(self._workspace, file, turns)
+        if os.fspath(file).lower().endswith((".md", ".canvas")):
+            raise BadInput(f"{file} would be a note; give the export a name that ends in .jsonl")
+        with private_file(file) as out:
+            return export(self._workspace, out, turns)
+
+    def import_(self, file: File) -> Json:
+        """Add the records of an export that are not here yet, and count them. A stream must be seekable."""
+        from sgm.transfer.incoming import restore
+
+        self._require_whole_vault()
+        if not isinstance(file, str | os.PathLike):
+            return restore(self._workspace, file)
+        with open(file, "rb") as opened:
+            return restore(self._workspace, opened)
+
+    def _for_token(self, token: str) -> tuple[Self, bool] | None:
+        """The memory as this token's holder has it, and whether it may only read."""
+        from sgm import tokens
+
+        grant = tokens.find(self._workspace.state, token)
+        return grant and (self.confined(grant.folders, actor=grant.name), grant.read_only)

@@ -1,0 +1,1 @@
+"""How does what cannot be rebuilt leave and come back? History, events and turns as JSON lines."""

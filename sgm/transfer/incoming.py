@@ -1,0 +1,67 @@
+"""Reading an export. Every line is checked before anything is written, and what is there already is passed over."""
+
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from sgm.database import Connection, transaction
+from sgm.errors import BadInput
+from sgm.indexing.workspace import Workspace
+from sgm.ledger import copies
+from sgm.ledger.schema import open_ledger
+from sgm.results import Json
+from sgm.store import events, versions
+from sgm.store.events import Change
+from sgm.transfer.records import FIELDS, HEADER, parse, unpacked
+
+
+def restore(workspace: Workspace, file: BinaryIO) -> Json:
+    """Returns the number of new records of each kind."""
+    if not sum(1 for _ in _records(file)):
+        raise BadInput("the file is empty; give one that sgm export wrote")
+    added = dict.fromkeys(FIELDS, 0)
+    with open_ledger() as ledger, transaction(ledger), workspace.history.write() as history:
+        for record in _records(file):
+            if (kind := record.pop("type")) == "version":
+                added[kind] += _add_version(history, record)
+            elif kind == "event":
+                added[kind] += _add_event(history, record)
+            elif kind == "turn":
+                added[kind] += copies.add_turn(ledger, record)
+            elif kind == "forgotten":
+                added[kind] += copies.add_refusal(ledger, record["kind"], record["value"])
+    return added
+
+
+def _records(file: BinaryIO) -> Iterator[Json]:
+    file.seek(0)
+    has_header = False
+    for number, line in enumerate(file, 1):
+        if line.strip():
+            try:
+                record = parse(line, is_first=not has_header)
+            except ValueError as error:
+                raise BadInput(
+                    f"line {number} cannot be imported, since {error}; nothing was changed"
+                ) from None
+            has_header |= record is HEADER
+            yield dict(record)
+
+
+def _add_version(db: Connection, record: Json) -> bool:
+    known = versions.latest(db, record["path"], record["at"])
+    if known and known.at == record["at"]:
+        return False
+    versions.add(db, record["path"], record["at"], unpacked(record["content"]), record["moved_from"])
+    return True
+
+
+def _add_event(db: Connection, record: Json) -> bool:
+    if events.at_time(db, record["at"]):
+        return False
+    undone = events.at_time(db, record["undoes"] or "")
+    changes = [
+        Change(each["path"], unpacked(each["before"]), unpacked(each["after"])) for each in record["changes"]
+    ]
+    about = (record["action"], record["actor"], record["reason"], undone.id if undone else None)
+    events.finish(db, events.begin(db, *about, changes, record["at"]))
+    return True
