@@ -10,7 +10,7 @@ _numbers = count()
 
 def record(kind, content, **more):
     number = next(_numbers)
-    about = {"uuid": f"u{number}", "sessionId": "s1", "cwd": "/work/api", "gitBranch": "main"}
+    about = {"uuid": f"u{number}", "sessionId": "s1", "cwd": "/projects/api", "gitBranch": "main"}
     about["timestamp"] = f"2026-03-01T10:00:00.{number:06}Z"
     return about | {"type": kind, "message": {"content": content}} | more
 

@@ -1,6 +1,8 @@
 """What all commands share: their options, their output, and the one place where errors are printed."""
 
+import atexit
 import errno
+import gc
 import io
 import json
 import logging
@@ -36,6 +38,10 @@ class Command(click.Command):
         super().__init__(*args, **kwargs)
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
+        # Our products of vectors are small, and idle BLAS threads would spin beside the model's.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        gc.set_threshold(20_000)  # imports and parsing make many objects, and few cycles
+        atexit.register(gc.freeze)  # nothing needs collecting on the way out
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", errors="replace")

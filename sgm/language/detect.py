@@ -6,13 +6,13 @@ from sgm.language.stopwords import STOPWORDS
 from sgm.language.words import words
 
 OTHER = "other"  # not English, and with no stemmer to choose: other scripts bring their own
-_SAMPLE = 3000
+_SAMPLE = 1500
 
 
 def detect_language(text: str) -> str | None:
     """None when the text is too short to tell."""
     counts = Counter(words(text[:_SAMPLE]))
-    foreign = sum(count for word, count in counts.items() if word[0] > "\u036f")
+    foreign = sum(count for word, count in counts.items() if word[0] > "\u036f") if not text.isascii() else 0
     if foreign > 0.3 * counts.total():
         return OTHER
     found = {

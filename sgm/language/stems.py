@@ -20,6 +20,7 @@ _SCRIPTS = (
     ("\u0b80", "\u0bff", "tamil"),
 )
 _CAMEL_CASE = re.compile(r"\b[A-Za-z][a-z]{1,30}(?:[A-Z][a-z]{1,30}){1,8}\b")
+_INNER_CAPITAL = re.compile("[A-Z](?<=[a-z].)")  # a quick test for the above
 _STEMMING = threading.Lock()  # a Stemmer keeps state between calls
 
 
@@ -47,7 +48,7 @@ def stem(word: str, language: str) -> str:
 def terms(text: str, language: str) -> list[str]:
     """Stems in order, so that phrases match; then the parts that people also search for alone."""
     found = words(text)
-    for name in _CAMEL_CASE.findall(text):
+    for name in _CAMEL_CASE.findall(text) if _INNER_CAPITAL.search(text) else ():
         found += [part.lower() for part in re.findall("[A-Za-z][a-z]+", name)]
     if not text.isascii():
         long_runs = "".join(run for run in runs(text) if len(run) > 1 and is_unspaced(run))

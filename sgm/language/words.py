@@ -9,6 +9,7 @@ _UNSPACED = (
 )
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # their vowel signs are not \w
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:\+\+|(?<=\b[cf])#)?")
+_SIMPLE_WORD = r"[^\W_]+(?:\+\+|(?<=\b[cf])#)?"  # the next one takes 15 ms to compile
 _WORD = rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[{_INDIC}])+(?:\+\+|(?<=\b[cf])#)?"
 _ACCENTS = "(?<!и)[\u0300-\u036f]|[\u0591-\u05c7\u064b-\u0652\u00ad\u200b-\u200d\u2060\ufe0f]"
 _LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
@@ -34,13 +35,17 @@ def well_formed(text: str) -> str:
 
 
 def is_unspaced(word: str) -> bool:
-    return not word.isascii() and re.match(f"[{_UNSPACED}]", word) is not None
+    return word >= "\u0e01" and re.match(f"[{_UNSPACED}]", word) is not None
 
 
 def runs(text: str) -> list[str]:
     """Folded words, with each stretch of an unspaced script still in one piece."""
     folded = fold(text)
-    return _ASCII_WORD.findall(folded) if folded.isascii() else re.findall(_WORD, folded)
+    return (
+        re.findall(_WORD if max(folded, default="") >= "\u0900" else _SIMPLE_WORD, folded)
+        if not folded.isascii()
+        else _ASCII_WORD.findall(folded)
+    )
 
 
 def pairs(run: str) -> list[str]:
@@ -49,6 +54,8 @@ def pairs(run: str) -> list[str]:
 
 def words(text: str) -> list[str]:
     """Folded words in order. An unspaced script gives overlapping pairs of characters."""
+    if text.isascii() and max(map(len, plain := runs(text)), default=0) <= _LONGEST_WORD:
+        return plain
     found = []
     for run in runs(text):
         if run.isascii() or not is_unspaced(run):

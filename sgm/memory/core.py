@@ -99,6 +99,8 @@ class Core:
             if self._watcher and self._watcher.is_running:
                 warnings += self._watcher.settle()
             elif not self._workspace.is_kept_fresh():
+                if embed:
+                    self._workspace.models.preload(settings.load(self._workspace.state))
                 warnings += self._workspace.sync_text().warnings
                 if embed:
                     self._workspace.embed(CATCH_UP_SECONDS)

@@ -6,6 +6,7 @@ from sgm.errors import ModelUnavailable, VaultEmptied
 from sgm.indexing.apply import Progress
 from sgm.indexing.backlog import tidy_vectors
 from sgm.indexing.choice import choose_model
+from sgm.indexing.overlap import Overlap
 from sgm.memory.core import Core, healing
 from sgm.recall.request import Day
 from sgm.results import Json, Synced
@@ -32,12 +33,14 @@ class Upkeep(Core):
         )
         self._journal.recover()
         try:
-            report = workspace.sync_text(full=full, progress=progress)
+            with Overlap(workspace, progress, vectors) as overlap:
+                report = workspace.sync_text(full=full, progress=overlap.progress)
+            report.embedded = overlap.embedded
         except VaultEmptied as error:
             report = Synced(warnings=[str(error)])
         report.warnings += messages
         try:
-            report.embedded = workspace.embed(progress=progress) if vectors else 0
+            report.embedded += workspace.embed(progress=progress) if vectors else 0
         except ModelUnavailable as error:
             report.warnings.append(f"recall will be by keyword and graph only: {error}")
         if tidy_vectors(workspace.index, check=True):

@@ -48,6 +48,10 @@ def read_card(folder: Path) -> Card | None:
         return None
 
 
+def is_ready(name: str) -> bool:
+    return read_card(folder_of(name)) is not None
+
+
 def prepare(name: str, again: bool = False) -> tuple[Path, Card]:
     folder = folder_of(name)
     if not again and (card := read_card(folder)):

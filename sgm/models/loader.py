@@ -7,6 +7,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from sgm.errors import ModelUnavailable
+from sgm.models.cache import is_ready
+from sgm.models.catalogue import PRESETS
 from sgm.models.pace import Encoder, Pace
 from sgm.settings import Settings
 
@@ -26,20 +28,24 @@ class _Slot(Generic[_Model]):
         self._model: _Model | None = None
         self._failure: tuple[float, str] | None = None
 
+    @property
+    def is_loaded(self) -> bool:
+        return self._model is not None
+
     def get(self, patience: float | None) -> _Model:
         if self._model is None and patience is not None and not self._lock.locked():
-            loader = threading.Thread(target=self._fill, daemon=True)
+            loader = threading.Thread(target=self.fill, daemon=True)
             loader.start()
             loader.join(patience)
         elif self._model is None:
-            self._fill(patience)
+            self.fill(patience)
         if self._model is not None:
             return self._model
         raise ModelUnavailable(
             self._failure[1] if self._failure else "the model is still loading; ask again soon"
         )
 
-    def _fill(self, patience: float | None = None) -> None:
+    def fill(self, patience: float | None = None) -> None:
         if not self._lock.acquire(timeout=-1 if patience is None else patience):
             return
         try:
@@ -64,9 +70,22 @@ class Models:
         self._rerankers: dict[str, _Slot[Reranker]] = {}
 
     def encoder(self, chosen: Settings, wait: bool = False) -> Encoder:
+        return self._encoder_slot(chosen).get(None if wait else self.patience)
+
+    def preload(self, chosen: Settings) -> None:
+        """Load a model that is on disk already, on another core, while the caller does something else."""
+        slot = self._encoder_slot(chosen)
+        if (
+            not slot.is_loaded
+            and chosen.model
+            and not chosen.endpoint
+            and is_ready(PRESETS.get(chosen.model, chosen.model))
+        ):
+            threading.Thread(target=slot.fill).start()
+
+    def _encoder_slot(self, chosen: Settings) -> _Slot[Encoder]:
         choice = (chosen.model or "default", chosen.endpoint, chosen.dimensions)
-        slot = self._encoders.setdefault(choice, _Slot(lambda: _load_encoder(*choice)))
-        return slot.get(None if wait else self.patience)
+        return self._encoders.setdefault(choice, _Slot(lambda: _load_encoder(*choice)))
 
     def reranker(self, name: str) -> "Reranker":
         return self._rerankers.setdefault(name, _Slot(lambda: _load_reranker(name))).get(self.patience)

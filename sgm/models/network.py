@@ -31,6 +31,8 @@ class Network:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # it would keep one plan for every length of input
         options.log_severity_level = 4
+        if (folder / "words.bin").exists():  # our own conversion, in which there is nothing left to fuse
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         self._session = onnxruntime.InferenceSession(
             str(folder / "model.onnx"),
             options,

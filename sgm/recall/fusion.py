@@ -1,7 +1,8 @@
 """Scores from the legs, brought to one scale and added."""
 
-from sgm.language.stems import terms
+from sgm.language.stems import stem
 from sgm.language.stopwords import STOPWORDS
+from sgm.language.words import words
 from sgm.recall.ranking import Ranking
 from sgm.store import vectors
 
@@ -50,7 +51,7 @@ def _favour_titles(ranking: Ranking, weight: float) -> None:
     whole = sum(match.rarity for match in ranking.keyword.words)
     for candidate in ranking.ordered(_TITLES_READ) if whole else ():
         row = ranking.rows[candidate.note]
-        title = set(terms(row.title, row.language)) - STOPWORDS["english"]
+        title = {stem(word, row.language) for word in words(row.title) if word not in STOPWORDS["english"]}
         if shared := sorted(title & rarities.keys()):
             candidate.parts["title"] = (
                 weight * len(shared) / len(title) * (sum(map(rarities.__getitem__, shared)) / whole) ** 0.5

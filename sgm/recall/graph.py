@@ -51,18 +51,30 @@ def _keep_first(ranking: Ranking, note: int) -> None:
 
 
 def _edges(ranking: Ranking, note: int, with_mentions: bool) -> list[Edge]:
-    db, view = ranking.db, ranking.view
+    total, edges = ranking.view.remembered(
+        ("links", note), lambda: _links(ranking, note), lambda found: len(found[1])
+    )
+    mentioned = (
+        set(names.mentioned_by(ranking, note)).difference(edge.target for edge in edges)
+        if with_mentions
+        else ()
+    )
+    if not mentioned:
+        return edges
+    whole = total + MENTION_WEIGHT * len(mentioned)
+    rescaled = [Edge(edge.target, edge.share * total / whole, edge.kind) for edge in edges]
+    return rescaled + [Edge(other, MENTION_WEIGHT / whole, "mention") for other in sorted(mentioned)]
+
+
+def _links(ranking: Ranking, note: int) -> tuple[float, list[Edge]]:
+    """The weight of all its links and backlinks, and each one's share of that."""
+    view, total = ranking.view, 0.0
     weights: dict[int, tuple[float, str]] = {}
-    unseen = 0.0
     for find, weight, kind in ((links.sources, BACKLINK_WEIGHT, "backlink"), (links.targets, 1.0, "link")):
-        found = find(db, note, _WIDEST_FAN + 1 if view.allowed is None else 20 * _WIDEST_FAN)
-        found = view.among(found)
-        if len(found) > _WIDEST_FAN:
-            unseen += weight * _WIDEST_FAN
-            continue
-        for other in found:
+        found = view.among(
+            find(ranking.db, note, _WIDEST_FAN + 1 if view.allowed is None else 10 * _WIDEST_FAN)
+        )
+        total += weight * min(len(found), _WIDEST_FAN)
+        for other in found if len(found) <= _WIDEST_FAN else ():
             weights[other] = (weight + weights.get(other, (0, ""))[0], kind)
-    for other in names.mentioned_by(ranking, note) if with_mentions else ():
-        weights.setdefault(other, (MENTION_WEIGHT, "mention"))
-    total = unseen + sum(weight for weight, _ in weights.values())
-    return [Edge(other, weight / total, kind) for other, (weight, kind) in weights.items()]
+    return total, [Edge(other, weight / total, kind) for other, (weight, kind) in weights.items()]

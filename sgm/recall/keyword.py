@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +39,10 @@ class Scores:
         start, end = np.searchsorted(self.ids, (low, high + 1))
         return dict(zip(self.ids[start:end].tolist(), self.values[start:end].tolist(), strict=True))
 
+    @cached_property
+    def best(self) -> float:
+        return float(self.values.max(initial=1e-9))
+
     def best_by_note(self) -> "Scores":
         notes = self.ids >> NOTE_SHIFT
         starts = _starts(notes)
@@ -73,7 +78,7 @@ class Keyword:
 
 
 def search(db: Connection, view: View, terms: list[Term]) -> Keyword:
-    common = _too_common(db, terms)
+    common = _too_common(db, view, terms)
     found = {term: _match(db, view, term) for term in terms if term not in common}
     for term in common:  # rarest first, while the question has too little else to go on
         if sum(match is not None for match in found.values()) < FEWEST_TERMS:
@@ -106,16 +111,27 @@ def _coverage(view: View, matches: list[Match], missing: list[Term]) -> float:
     return float(held.values.max()) / (sum(match.rarity for match in words) + lacking) if words else 0
 
 
-def _too_common(db: Connection, terms: list[Term]) -> list[Term]:
+def _too_common(db: Connection, view: View, terms: list[Term]) -> list[Term]:
     chunks = selection.totals(db).chunks
     limit = max(COMMON_CHUNKS, int(chunks * COMMON_SHARE))
     if chunks <= 3 * limit:
         return []
-    reached = {term: keyword.nth_chunk(db, term, limit) or 0 for term in terms if not term.is_phrase}
+    reached = {
+        term: view.remembered(("reach", term.forms), partial(keyword.nth_chunk, db, term, limit), lambda _: 1)
+        or 0
+        for term in terms
+        if not term.is_phrase
+    }
     return sorted((term for term in reached if reached[term]), key=lambda term: -reached[term])
 
 
 def _match(db: Connection, view: View, term: Term) -> Match | None:
+    return view.remembered(
+        term, partial(_scored, db, view, term), lambda found: 5 + len(found.chunks.ids) // 5 if found else 1
+    )
+
+
+def _scored(db: Connection, view: View, term: Term) -> Match | None:
     in_names, in_text = (ids[within(ids, view.allowed)] for ids in keyword.postings(db, term))
     occurrences = np.sort(np.concatenate([in_names, in_text]), kind="stable")
     if not len(occurrences):
@@ -152,7 +168,7 @@ def _starts(ascending: Ids) -> Ids:
 
 def _counted(ascending: Ids) -> tuple[Ids, Ids]:
     starts = _starts(ascending)
-    return ascending[starts], np.diff(starts, append=len(ascending))
+    return ascending[starts], np.concatenate((starts[1:], [len(ascending)])) - starts
 
 
 def _summed(parts: list[Scores]) -> Scores:

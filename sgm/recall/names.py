@@ -34,13 +34,18 @@ def lift_named(ranking: Ranking) -> None:
 
 def mentioned_by(ranking: Ranking, note: int) -> list[int]:
     """Read from its best passages when asked, so that no edit can leave a mention out of date."""
-    rows = notes.chunks(ranking.db, list(matching_chunks(ranking, note))[:CHUNKS_READ])
-    text = "\n".join(without_links(row.text) for row in rows.values())
-    found = _names_in(ranking, text)
+    chunks = tuple(matching_chunks(ranking, note))[:CHUNKS_READ]
+    return ranking.view.remembered(("mentions", chunks), lambda: _mentions(ranking, note, chunks), len)
+
+
+def _mentions(ranking: Ranking, note: int, chunks: tuple[int, ...]) -> list[int]:
+    text = "\n".join(without_links(row.text) for row in notes.chunks(ranking.db, chunks).values())
+    most = min(max(RARE_NOTES, int(RARE_SHARE * ranking.view.totals.notes)), _MOST_HOLDERS // 6)
+    found = _names_in(ranking, text).items()
     return [
         other
-        for phrase, named in found.items()
-        if note not in named and _rare_holders(ranking, phrase)
+        for phrase, named in found
+        if note not in named and _holders(ranking, phrase, most)
         for other in named
     ]
 
@@ -67,10 +72,6 @@ def _names_in(ranking: Ranking, text: str) -> dict[str, list[int]]:
 
 def _is_telling(phrase: str) -> bool:
     return not STOPWORDS["english"].issuperset(phrase.split()) and not (phrase.isdigit() or len(phrase) < 2)
-
-
-def _rare_holders(ranking: Ranking, phrase: str) -> set[int]:
-    return _holders(ranking, phrase, min(max(RARE_NOTES, int(RARE_SHARE * ranking.view.totals.notes)), 50))
 
 
 def _holders(ranking: Ranking, phrase: str, most: int) -> set[int]:

@@ -47,7 +47,7 @@ def walk(seeds: dict[int, float], edges_of: Callable[[int], list[Edge]], rounds:
                 targets += [place.setdefault(edge.target, len(place)) for edge in found]
         flow = (1 - RESTART) * mass[sources] * np.array([edge.share for edge in edges])
         arrived = np.bincount(np.array(targets, int), flow, len(place))
-        mass = arrived + RESTART * np.pad(start, (0, len(place) - len(start)))
+        mass = arrived + RESTART * np.concatenate((start, np.zeros(len(place) - len(start))))
     notes = list(place)
     strongest = {targets[at]: at for at in np.argsort(flow, kind="stable").tolist()}
     came = arrived.tolist()

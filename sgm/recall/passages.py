@@ -72,8 +72,10 @@ def matching_chunks(ranking: Ranking, note: int) -> dict[int, float]:
     if note in ranking.matching:
         return ranking.matching[note]
     by_keyword = ranking.keyword.chunks.between(*chunk_range(note))
-    opening = notes.opening_chunks(ranking.db, note, _OPENING_CHUNKS)
-    top = ranking.keyword.chunks.values.max(initial=1e-9)
+    opening = ranking.view.remembered(
+        ("opening", note), lambda: notes.opening_chunks(ranking.db, note, _OPENING_CHUNKS), len
+    )
+    top = ranking.keyword.chunks.best
     likeliest = sorted(by_keyword, key=lambda chunk: -by_keyword[chunk])[:_MOST_CHUNKS]
     dense = ranking.dense
     near = (

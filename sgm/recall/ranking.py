@@ -64,11 +64,11 @@ class Ranking:
 
     def ordered(self, count: int) -> list[Candidate]:
         """The best. Paths break ties, so that the order does not depend on how the index was built."""
-        scores = {note: round(each.score, 6) for note, each in self.candidates.items()}
+        scores = {note: sum(each.parts.values()) for note, each in self.candidates.items()}
         floor = sorted(scores.values(), reverse=True)[:count][-1:]
-        best = [note for note, score in scores.items() if score >= floor[0]]
+        best = [note for note, score in scores.items() if score >= floor[0] - 1e-6]
         self.load(best)
         return [
             self.candidates[note]
-            for note in sorted(best, key=lambda n: (-scores[n], self.rows[n].path))[:count]
+            for note in sorted(best, key=lambda n: (-round(scores[n], 6), self.rows[n].path))[:count]
         ]

@@ -8,6 +8,8 @@ _STEP = 1e-3
 def lift_successors(ranking: Ranking, limit: int, day: str) -> list[Candidate]:
     """The end of each chain is brought in. The notes between move up only if they were hits anyway."""
     order = ranking.ordered(limit)
+    if not ranking.view.validity.rows:
+        return order
     listed = {each.note for each in order}
     for closed in order:
         chain = [

@@ -1,6 +1,8 @@
 """The notes that one scope allows. Every step of a recall works inside a view, and so do its statistics."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,7 +13,10 @@ from sgm.store import index, notes, selection
 from sgm.store.ids import Mask
 from sgm.store.selection import Totals
 
-_REMEMBERED = 32
+_MOST_VIEWS = 12
+_MOST_WEIGHT = 40_000  # of a view's cache, in units of about 150 bytes
+_UNKNOWN: Any = object()
+_Value = TypeVar("_Value")
 
 
 @dataclass
@@ -21,6 +26,19 @@ class View:
     totals: Totals
     languages: list[str]
     validity: Validity
+    _worked_out: dict[Hashable, Any] = field(default_factory=dict)
+    _weight: int = 0
+
+    def remembered(self, key: Hashable, work: Callable[[], _Value], weigh: Callable[[_Value], int]) -> _Value:
+        """For what many questions need, such as a hub's links. It lasts until a note changes."""
+        value: _Value = self._worked_out.get(key, _UNKNOWN)
+        if value is _UNKNOWN:
+            value = work()
+            self._weight += 1 + weigh(value)
+            if self._weight > _MOST_WEIGHT:
+                self._worked_out, self._weight = {}, 0
+            self._worked_out[key] = value
+        return value
 
     def allows(self, note: int) -> bool:
         return self.allowed is None or (note < len(self.allowed) and bool(self.allowed[note]))
@@ -39,7 +57,8 @@ class Views:
         key = (index.generation(db), scope)
         if (view := self._kept.get(key)) is None:
             view = _make(db, scope)
-            self._kept = dict([*list(self._kept.items())[-_REMEMBERED:], (key, view)])
+            fresh = [(other, kept) for other, kept in self._kept.items() if other[0] == key[0]]
+            self._kept = dict([*fresh[1 - _MOST_VIEWS :], (key, view)])
         return view
 
 

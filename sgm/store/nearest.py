@@ -41,7 +41,7 @@ class Nearest:
     ) -> tuple[Ids, Matrix] | None:
         """The nearest chunks with their vectors, nearest first: enough of them to span `notes` notes."""
         base, tail = self._current(db)
-        count = 3 * notes
+        count = 2 * notes
         while True:
             proposed = [_top(ids, matrix @ query, count, allowed) for ids, matrix in tail]
             proposed += [base.nearest(query, count, allowed)] if base else []
@@ -54,7 +54,8 @@ class Nearest:
             return None
         # The cut is made on exact cosines, so that it does not depend on which vectors the snapshot holds.
         order = np.argsort(-(matrix @ query), kind="stable")
-        kept = np.isin(live[order], _thinned(live[order], notes))
+        chosen = set(_thinned(live[order], notes))
+        kept = np.array([chunk in chosen for chunk in live[order].tolist()])
         return live[order[kept]], matrix[order[kept]]
 
     def _current(self, db: Connection) -> tuple[Snapshot | None, list[tuple[Ids, Matrix]]]:

@@ -79,6 +79,7 @@ class Pool:
             file = self._file()
         # A power cut may lose the last commits of a derived file; the next sync makes them again.
         db.execute(f"PRAGMA synchronous = {'NORMAL' if self._is_derived else 'FULL'}")
+        db.execute("PRAGMA wal_autocheckpoint = 8000")  # a large first index rewrites the same pages often
         db.execute("PRAGMA journal_size_limit = 8000000")
         return db, file
 

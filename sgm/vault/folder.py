@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 import time
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -19,6 +20,7 @@ _SYMLINK = "symbolic link, which sgm never follows"
 _PLACEHOLDER = "only in the cloud; download it to this machine"
 _MACOS_DATALESS = 0x40000000
 _WINDOWS_RECALL_OR_OFFLINE = 0x400000 | 0x1000
+_HAS_PLACEHOLDERS = sys.platform in ("darwin", "win32")
 _Prefixes = list[str]
 _NamesIn = Callable[[Path], list[str]]
 
@@ -85,8 +87,13 @@ class Folder:
                 raise VaultUnavailable(f"{self.root} cannot be read; check its permissions") from error
             listing.keep(prefix, f"cannot be read: {error.strerror}")
             return
+        is_plain = rules.is_plain
         for entry in entries:
             name, path = entry.name, prefix + entry.name
+            # Nearly every entry is an ordinary note, and a sync that finds no change does little else.
+            if name.endswith(".md") and entry.is_file(follow_symlinks=False) and is_plain(name):
+                _add(listing, path, entry)
+                continue
             is_folder = entry.is_dir(follow_symlinks=False)
             if name.endswith(".icloud") and name[1:-7].lower().endswith(NOTE_ENDINGS):
                 if not rules.leaves_out(prefix + name[1:-7]):
@@ -125,7 +132,7 @@ def _add(listing: Listing, path: str, file: "os.DirEntry[str] | Path") -> None:
         return
     if not stat.S_ISREG(status.st_mode):
         listing.skipped[path] = "not a regular file"
-    elif _is_placeholder(status):
+    elif _HAS_PLACEHOLDERS and _is_placeholder(status):
         listing.keep(path, _PLACEHOLDER)
     else:
         listing.stamps[path] = _stamp(status)

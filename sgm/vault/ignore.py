@@ -46,6 +46,11 @@ class Rules:
             return "in Obsidian's excluded files"
         return "in .sgmignore" if self._ignored and self._ignored(path) else None
 
+    def is_plain(self, name: str) -> bool:
+        """Whether a file of this name is certain to be taken, wherever it lies."""
+        has_rules = self._excluded or self._ignored
+        return not has_rules and name[0] != "." and "onflict" not in name and name.isprintable()
+
     def leaves_out(self, path: str) -> str | None:
         """Why a file is left out, for its own sake or a folder's."""
         parts = path.split("/")

@@ -3,9 +3,9 @@
 import re
 from urllib.parse import unquote
 
-_WIKILINK = re.compile(r"(?<!\\)\[\[(?!\[)((?:(?!\[\[)[^\n]){1,1000}?)\]\]")
+_WIKILINK = re.compile(r"\[\[(?<!\\\[\[)(?!\[)((?:(?!\[\[)[^\n]){1,1000}?)\]\]")
 _DESTINATION = re.compile(
-    r"""(?<!\\)\]\( ?(?:<([^<>\n]{1,2000})>|((?:[^\s()]|\([^\s()]{0,200}\)){1,2000}+))"""
+    r"""\]\((?<!\\\]\() ?(?:<([^<>\n]{1,2000})>|((?:[^\s()]|\([^\s()]{0,200}\)){1,2000}+))"""
     r"""(?: +["'][^\n]{0,300}?["'])? ?\)"""
 )
 _DEFINITION = re.compile(r"^ {0,3}\[(?!\^)[^\[\]\n]{1,200}\]: +<?([^\s<>]{1,500}\.md(?:#[^\s>]*)?)", re.M)
@@ -13,7 +13,7 @@ _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//|www\.")
 _URL = re.compile(r"\b[a-z]{2,10}://[^\s<>)\]]+")
 _HTML_TAG = re.compile(r"</?[A-Za-z][A-Za-z0-9]{0,20}(?:\s[^<>\n]{0,500})?/?>")
 _TAG = re.compile(
-    r"(?<![^\s\[>*_~（，。；：])#([^\s\x00-\x1f!\"#$%&'()*+,.:;<=>?@\[\\\]^`{|}~\u2000-\u200c\u200e-\u206f\u3000-\u303f"
+    r"#(?<![^\s\[>*_~（，。；：]#)([^\s\x00-\x1f!\"#$%&'()*+,.:;<=>?@\[\\\]^`{|}~\u2000-\u200c\u200e-\u206f\u3000-\u303f"
     r"\uff01-\uff0f\uff1a-\uff1f]{1,200})"
 )
 
@@ -31,7 +31,8 @@ def link_targets(prose: str) -> list[str]:
 def body_tags(prose: str) -> list[str]:
     if "#" not in prose:
         return []
-    for markup in (_WIKILINK, _DESTINATION, _URL, _HTML_TAG):
+    prose = _without_urls(_DESTINATION.sub(" ", prose))
+    for markup in (_WIKILINK, _HTML_TAG):
         prose = markup.sub(" ", prose)
     return [tag for tag in _TAG.findall(prose) if not tag.isdigit() and tag.strip("/")]
 
@@ -48,7 +49,11 @@ def without_links(text: str) -> str:
 def readable(text: str) -> str:
     """The words alone, for a model: labels for links, and no addresses or HTML tags."""
     text = _DESTINATION.sub("]", with_labels(text))
-    return " ".join(_HTML_TAG.sub(" ", _URL.sub(" ", text)).split())
+    return " ".join(_HTML_TAG.sub(" ", _without_urls(text)).split())
+
+
+def _without_urls(text: str) -> str:
+    return _URL.sub(" ", text) if "://" in text else text
 
 
 def _split_label(inner: str) -> tuple[str, str]:

@@ -64,7 +64,9 @@ def read_structure(text: str, is_drawing: bool = False) -> Structure:
 
 
 def blob_spans(text: str) -> list[Span]:
-    """Base64: a data URI, or a long stretch that mixes cases and digits."""
+    """Base64: a data URI, or a long stretch that mixes cases."""
+    if max(map(len, text.split()), default=0) < 40:
+        return []
     return [
         match.span()
         for match in _BLOB.finditer(text)

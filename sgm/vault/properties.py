@@ -67,7 +67,8 @@ def _check_depth(raw: str) -> None:
     depth, too_deep = 0, f"frontmatter is nested more than {limits.FRONTMATTER_DEPTH} deep"
     if re.search(r"(?:[\[{] *(?:\w{1,9}: *)?){100}", raw):  # the scanner gives up on this before any event
         raise limits.past_limit(too_deep)
-    for event in yaml.parse(raw, Loader=_LOADER):
+    could_be_deep = sum(map(raw.count, "[{-:?")) > limits.FRONTMATTER_DEPTH
+    for event in yaml.parse(raw, Loader=_LOADER) if could_be_deep else ():
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > limits.FRONTMATTER_DEPTH:
             raise limits.past_limit(too_deep)
