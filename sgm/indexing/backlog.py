@@ -36,7 +36,7 @@ class Embedder:
                 if self.progress:
                     with self.pool.read() as db:
                         self.progress("chunks", done, done + vectors.backlog_size(db))
-                if done // 4096 != (done - step[0]) // 4096:
+                if done // 2048 != (done - step[0]) // 2048:
                     snapshot.refresh(self.pool)
             return embedded
 

@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -36,8 +37,6 @@ def unit(vectors: Vectors) -> Vectors:
 
 def in_threads(work: Callable[[str], _Result], texts: Sequence[str], pace: Pace) -> list[_Result]:
     """One unpadded sequence on each core is faster than padded batches."""
-    from concurrent.futures import ThreadPoolExecutor
-
     pool = ThreadPoolExecutor(pace.threads, initializer=_lower_priority if pace.is_gentle else None)
     try:
         return list(pool.map(work, texts))

@@ -29,14 +29,20 @@ def expand(ranking: Ranking) -> None:
     )
     by_mass = sorted(walked.arrivals, key=lambda note: -walked.arrivals[note].mass)
     gainers = {*by_mass[:_MOST_GAINERS], *(note for note in seeds if note in walked.arrivals)}
-    degrees = links.degrees(ranking.db, gainers, 100 * HUB_DEGREE) if ranking.steps.hub_damping else {}
     for note in gainers:
         arrival, candidate = walked.arrivals[note], ranking.candidate(note)
-        damping = math.sqrt(max(degrees.get(note, 0) / HUB_DEGREE, 1))
+        damping = _damping(ranking, note) if ranking.steps.hub_damping else 1
         gain = GAIN * math.sqrt(arrival.mass / walked.mass[top.note]) / damping
         candidate.via, candidate.is_indirect = (arrival.source, arrival.kind), gain > candidate.score / 2
         candidate.parts["graph"] = gain
     _keep_first(ranking, top.note)
+
+
+def _damping(ranking: Ranking, note: int) -> float:
+    degree = ranking.view.remembered(
+        ("degree", note), lambda: links.degree(ranking.db, note, 50 * HUB_DEGREE), lambda _: 0
+    )
+    return math.sqrt(max(degree / HUB_DEGREE, 1))
 
 
 def _keep_first(ranking: Ranking, note: int) -> None:

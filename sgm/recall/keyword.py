@@ -83,7 +83,7 @@ def search(db: Connection, view: View, terms: list[Term]) -> Keyword:
     for term in common:  # rarest first, while the question has too little else to go on
         if sum(match is not None for match in found.values()) < FEWEST_TERMS:
             found[term] = _match(db, view, term)
-        elif not any(view.allows(chunk >> NOTE_SHIFT) for chunk in keyword.chunks_with(db, term)):
+        elif not view.remembered(("has", term), partial(_is_in_view, db, view, term), lambda _: 0):
             found[term] = None
     matches = [match for match in found.values() if match]
     missing = [term for term in terms if term in found and found[term] is None]
@@ -99,6 +99,19 @@ def search(db: Connection, view: View, terms: list[Term]) -> Keyword:
 
 def rarity(holders: float, total: float) -> float:
     return math.log(1 + max(total - holders + 0.5, 0.5) / (holders + 0.5))
+
+
+def _is_in_view(db: Connection, view: View, term: Term) -> bool:
+    """Leaps from an allowed note to the term's next chunk, and from there to the next allowed note."""
+    note = 0
+    while view.allowed is not None and not view.allows(note):
+        if not (rest := view.allowed[note:]).any():
+            return False
+        chunk = keyword.next_chunk(db, term, (note + int(rest.argmax())) << NOTE_SHIFT)
+        if chunk is None:
+            return False
+        note = chunk >> NOTE_SHIFT
+    return True
 
 
 def _coverage(view: View, matches: list[Match], missing: list[Term]) -> float:

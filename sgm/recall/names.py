@@ -9,7 +9,7 @@ from sgm.recall.keyword import rarity
 from sgm.recall.passages import matching_chunks
 from sgm.recall.ranking import Ranking
 from sgm.store import keyword, notes, phrases
-from sgm.store.ids import NOTE_SHIFT
+from sgm.store.ids import NOTE_SHIFT, within
 from sgm.vault.inline import without_links
 
 LIFT = 0.9  # of the way to the top, for a name that no other note uses
@@ -18,6 +18,7 @@ RARE_NOTES = 8
 CHUNKS_READ = 2
 _MOST_NAMESAKES = 3
 _MOST_HOLDERS = 300
+_CHUNKS_A_HOLDER = 12  # bounds the search: a note's own name is in each of its chunks
 
 
 def lift_named(ranking: Ranking) -> None:
@@ -25,7 +26,7 @@ def lift_named(ranking: Ranking) -> None:
     total = ranking.view.totals.notes
     for phrase, named in _names_in(ranking, ranking.question).items():
         holders = _holders(ranking, phrase, _MOST_HOLDERS)
-        rareness = rarity(len(holders), total) / rarity(1, total) if holders else 0
+        rareness = rarity(holders, total) / rarity(1, total) if holders else 0
         for note in named:
             candidate = ranking.candidate(note)
             if (lift := LIFT * rareness**2 * (top - candidate.score) / len(named)) > 0:
@@ -74,12 +75,13 @@ def _is_telling(phrase: str) -> bool:
     return not STOPWORDS["english"].issuperset(phrase.split()) and not (phrase.isdigit() or len(phrase) < 2)
 
 
-def _holders(ranking: Ranking, phrase: str, most: int) -> set[int]:
-    """The notes that have the phrase; none when there are more than `most`."""
-    found: set[int] = set()
-    for chunk in keyword.chunks_with(ranking.db, make_term(phrase, phrase.split(), ranking.view.languages)):
-        if ranking.view.allows(chunk >> NOTE_SHIFT):
-            found.add(chunk >> NOTE_SHIFT)
-            if len(found) > most:
-                return set()
-    return found
+def _holders(ranking: Ranking, phrase: str, most: int) -> int:
+    """How many notes in the view have the phrase; 0 when that is more than `most`."""
+
+    def count() -> int:
+        term, limit = make_term(phrase, phrase.split(), ranking.view.languages), _CHUNKS_A_HOLDER * most
+        chunks = keyword.chunks_with(ranking.db, term, limit)
+        holders = len(set((chunks[within(chunks, ranking.view.allowed)] >> NOTE_SHIFT).tolist()))
+        return holders if holders <= most and len(chunks) < limit else 0
+
+    return ranking.view.remembered(("holders", phrase, most), count, lambda _: 1)

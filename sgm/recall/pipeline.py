@@ -1,6 +1,7 @@
 """One recall, from the question to the hits."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
 from sgm.database import Connection
@@ -17,7 +18,6 @@ from sgm.results import Hit, Json, Passage, Recall, Via
 from sgm.store import index, selection, snapshot, vectors
 from sgm.store.nearest import Nearest
 from sgm.store.pool import Pool
-from sgm.store.vectors import Matrix
 
 _WITHOUT_MEANING = "recall is by keyword and graph only"
 
@@ -50,10 +50,16 @@ class Recaller:
     def _rank(self, db: Connection, request: Request, warnings: list[str]) -> Ranking:
         view, steps = self.views.get(db, request.scope), request.steps
         pool = max(steps.pool, min(request.limit, MOST_HITS))
-        vector = self._embed(db, request.question, warnings) if request.question and steps.dense else None
-        near = None if vector is None else self.nearest.search(db, vector, pool, view.allowed)
-        weighed = dense.weigh(db, vector, *near, steps.feedback) if vector is not None and near else None
-        matched = keyword.search(db, view, question_terms(request.question, view.languages))
+        encoder = self._matching_encoder(db, warnings) if request.question and steps.dense else None
+        with ThreadPoolExecutor(1) as other_core:
+            embedding = other_core.submit(encoder.query, request.question) if encoder else None
+            matched = keyword.search(db, view, question_terms(request.question, view.languages))
+        weighed = None
+        try:
+            if embedding and (near := self.nearest.search(db, embedding.result(), pool, view.allowed)):
+                weighed = dense.weigh(db, embedding.result(), *near, steps.feedback)
+        except ModelUnavailable as error:
+            warnings.append(f"{_WITHOUT_MEANING}: {error}")
         ranking = Ranking(db, view, steps, request.question, matched, weighed)
         fusion.fuse(ranking, pool)
         if steps.rerank:
@@ -71,7 +77,7 @@ class Recaller:
             graph.expand(ranking)
         return ranking
 
-    def _embed(self, db: Connection, question: str, warnings: list[str]) -> Matrix | None:
+    def _matching_encoder(self, db: Connection, warnings: list[str]) -> Encoder | None:
         if not selection.totals(db).notes:
             return None
         if vectors.model(db) is None:
@@ -80,7 +86,7 @@ class Recaller:
         try:
             encoder = self._encoder()
             if encoder.key == vectors.model(db):
-                return encoder.query(question)
+                return encoder
             warnings.append(f"the vectors are another model's, so {_WITHOUT_MEANING}; run sgm index")
         except ModelUnavailable as error:
             warnings.append(f"{_WITHOUT_MEANING}: {error}")

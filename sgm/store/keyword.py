@@ -1,7 +1,5 @@
 """Posting lists from FTS5. A term reaches it only as a bound value or a quoted string."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from sgm.database import Connection
@@ -26,8 +24,16 @@ def nth_chunk(db: Connection, term: Term, n: int) -> int | None:
     return int(row[0]) if row else None
 
 
-def chunks_with(db: Connection, term: Term) -> Iterator[int]:
-    return (row[0] for row in db.execute("SELECT rowid FROM terms WHERE terms MATCH ?", (_expression(term),)))
+def next_chunk(db: Connection, term: Term, start: int) -> int | None:
+    row = db.execute(
+        "SELECT rowid FROM terms WHERE terms MATCH ? AND rowid >= ? LIMIT 1", (_expression(term), start)
+    ).fetchone()
+    return int(row[0]) if row else None
+
+
+def chunks_with(db: Connection, term: Term, limit: int) -> Ids:
+    query = "SELECT group_concat(rowid) FROM (SELECT rowid FROM terms WHERE terms MATCH ? LIMIT ?)"
+    return parsed(db.execute(query, (_expression(term), limit)).fetchone()[0])
 
 
 def compact(db: Connection) -> None:

@@ -59,12 +59,11 @@ def sources(db: Connection, note: int, limit: int = -1) -> list[int]:
     return [row[0] for row in db.execute(query, (note, limit))]
 
 
-def degrees(db: Connection, notes: Iterable[int], limit: int) -> dict[int, int]:
+def degree(db: Connection, note: int, limit: int) -> int:
     """Links out and in, with the latter counted up to `limit`."""
-    query = """SELECT value, (SELECT count(target) FROM links WHERE source = value AND +target != value)
-                   + (SELECT count(*) FROM (SELECT 1 FROM links WHERE target = value AND source != value LIMIT ?))
-               FROM json_each(?)"""
-    return dict(db.execute(query, (limit, listed(notes))))
+    query = """SELECT (SELECT count(target) FROM links WHERE source = ?1 AND +target != ?1)
+                   + (SELECT count(*) FROM (SELECT 1 FROM links WHERE target = ?1 AND source != ?1 LIMIT ?2))"""
+    return int(db.execute(query, (note, limit)).fetchone()[0])
 
 
 def edges(db: Connection) -> list[tuple[int, int]]:

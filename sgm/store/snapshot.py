@@ -18,8 +18,9 @@ from sgm.store.ids import Ids, Mask, within
 from sgm.store.pool import Pool
 from sgm.store.vectors import Matrix
 
-_LONGEST_TAIL = 4000  # newer vectors are scanned from SQLite, until there are this many
-_NARROW_SHARE = 0.1  # a filter that allows less than this scores its own rows and no others
+_LONGEST_TAIL = 8000  # newer vectors are scanned from SQLite, until there are this many
+_Subset = tuple[Mask, Ids, NDArray[np.int8] | None]  # a filter, its chunks, and their vectors if it is narrow
+_NARROW_SHARE = 0.05  # a filter that allows less than this scores its own rows and no others
 
 
 class Pointer(NamedTuple):
@@ -112,7 +113,7 @@ class Snapshot:
         self._path, self._view = path, view
         self._status = self._stat()
         self._keys: Ids | None = None
-        self._narrow: tuple[Mask, Ids, NDArray[np.int8]] | None = None
+        self._subsets: list[_Subset] = []
 
     @classmethod
     def open(cls, folder: Path, expected: Pointer) -> "Snapshot | None":
@@ -133,30 +134,34 @@ class Snapshot:
     def nearest(self, query: Matrix, count: int, allowed: Mask | None) -> Ids:
         """The `count` nearest chunks of allowed notes, nearest first."""
         size = len(self._view)
-        share = 1.0
-        if allowed is not None:
-            if (narrow := self._narrow) and narrow[0] is allowed:
-                return _nearest_among(*narrow[1:], query, count)
-            if self._keys is None:
-                self._keys = np.asarray(self._view.keys).astype(np.int64)
-            keys = self._keys[within(self._keys, allowed)]
-            share = len(keys) / size
-            if not len(keys):
-                return keys
-            if share < _NARROW_SHARE:
-                self._narrow = narrow = (allowed, keys, np.asarray(self._view.get(keys.astype(np.uint64))))
-                return _nearest_among(*narrow[1:], query, count)
-        wanted = count if allowed is None else int(1.5 * count / share)
-        while True:
-            found: Ids = self._view.search(
-                _int8(query), min(wanted, size), exact=True, threads=1
-            ).keys.astype(np.int64)
+        if allowed is None:
+            return self._scan(query, min(count, size))
+        _, keys, rows = self._subset(allowed)
+        if not len(keys):
+            return keys
+        if rows is None:  # a wide filter: scan all, and mask
+            found = self._scan(query, min(2 * count * size // len(keys), size))
             found = found[within(found, allowed)]
-            if len(found) >= count or wanted >= size:
+            if len(found) >= min(count, len(keys)):
                 return found[:count]
-            if allowed is not None and wanted > 4000:  # usearch slows with the square of the count
-                return _nearest_among(keys, np.asarray(self._view.get(keys.astype(np.uint64))), query, count)
-            wanted *= 4
+            rows = self._rows(keys)  # the nearest are nearly all outside the filter
+        return _nearest_among(keys, rows, query, count)
+
+    def _scan(self, query: Matrix, count: int) -> Ids:
+        return np.asarray(self._view.search(_int8(query), count, exact=True, threads=1).keys, np.int64)
+
+    def _subset(self, allowed: Mask) -> _Subset:
+        if known := next((each for each in self._subsets if each[0] is allowed), None):
+            return known
+        if self._keys is None:
+            self._keys = np.asarray(self._view.keys).astype(np.int64)
+        keys = self._keys[within(self._keys, allowed)]
+        subset = allowed, keys, self._rows(keys) if 0 < len(keys) < _NARROW_SHARE * len(self._keys) else None
+        self._subsets = [*self._subsets[-3:], subset]
+        return subset
+
+    def _rows(self, keys: Ids) -> NDArray[np.int8]:
+        return np.asarray(self._view.get(keys.astype(np.uint64)))
 
     def _stat(self) -> tuple[int, int, int] | None:
         try:
