@@ -9,6 +9,7 @@ from huggingface_hub import constants, hf_hub_download
 from sgm.home import model_cache
 
 _QUIET = {
+    "ORT_DISABLE_TELEMETRY": "1",
     "ANONYMIZED_TELEMETRY": "False",
     "DO_NOT_TRACK": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",

@@ -29,7 +29,7 @@ def fenced(text: str) -> str:
 
 def verdict(found: Recall) -> str | None:
     """What the reader should know first."""
-    lacking = f" No note has: {', '.join(found.missing_terms[:12])}." if found.missing_terms else ""
+    lacking = f" No searched note has: {', '.join(found.missing_terms[:12])}." if found.missing_terms else ""
     if not found.hits:
         return f"Nothing found.{lacking}"
     if found.confidence == "none":
@@ -121,10 +121,14 @@ def links_text(found: Json) -> str:
     return "\n".join(lines)
 
 
+def comparison_totals(compared: Json) -> str:
+    return "New in the top with the graph: {new_in_top}. Candidates that only it found: {added}.".format_map(
+        compared
+    )
+
+
 def comparison_text(compared: Json) -> str:
-    blocks = [
-        f"{_PREFACE} The graph added {compared['added']} candidates; {compared['new_in_top']} are new in the top."
-    ]
+    blocks = [_PREFACE, comparison_totals(compared)]
     blocks += [f"Warning: {quoted(warning)}" for warning in compared["warnings"][:5]]
     shown: set[str] = set()
     for side in ("direct", "associative"):

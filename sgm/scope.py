@@ -1,5 +1,6 @@
 """Which notes a read may see."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -38,9 +39,12 @@ def vault_path(text: str) -> str:
     return "/".join(parts)
 
 
-def folder_list(given: str | Iterable[str] | None) -> tuple[str, ...]:
+def folder_list(given: str | os.PathLike[str] | Iterable[str] | None) -> tuple[str, ...]:
     """Clean folder names. None at all stands for the whole vault."""
-    folders = tuple(vault_path(folder) for folder in ([given] if isinstance(given, str) else given or ()))
+    folders = tuple(
+        vault_path(os.fspath(folder))
+        for folder in ([given] if isinstance(given, str | os.PathLike) else given or ())
+    )
     return () if "" in folders else folders
 
 

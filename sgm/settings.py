@@ -1,6 +1,7 @@
 """Which vaults are known, where each keeps its state, and what the user chose for it."""
 
 import json
+import logging
 import os
 import re
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from sgm.errors import BadInput, StorageError, VaultUnavailable
 from sgm.home import home, make_private, replace_file
 
 _FILE = "settings.json"
+_log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -94,6 +96,14 @@ def state_for(vault: Path) -> Path:
         state = _pinned_state() or _free_state(vault)
         if state in known_vaults():
             raise BadInput(f"BRAIN_INDEX_DIR belongs to {load(state).vault}; give each vault its own folder")
+        for other in known_vaults().values():
+            if vault.is_relative_to(other):
+                _log.warning(
+                    "%s is now a vault of its own, inside %s; for a part of that one, use --folder, and delete %s",
+                    vault,
+                    other,
+                    state,
+                )
         _save(state, Settings(vault=str(vault)))
         return state
 

@@ -87,7 +87,8 @@ REFUSED = {
 
 @pytest.mark.parametrize("case", REFUSED)
 def test_bad_input_writes_nothing(vault, tmp_path, case):
-    (vault.root / "link").symlink_to(tmp_path / "home")
+    (tmp_path / "outside").mkdir()
+    (vault.root / "link").symlink_to(tmp_path / "outside")
     fronts = {
         "dated": "date: 2020-01-01",
         "old": "superseded_by: dated",
@@ -98,7 +99,7 @@ def test_bad_input_writes_nothing(vault, tmp_path, case):
     before = vault.contents()
     with pytest.raises(SgmError):
         REFUSED[case](vault.memory)
-    assert (vault.contents(), list((tmp_path / "home").iterdir())) == (before, [])
+    assert (vault.contents(), list((tmp_path / "outside").iterdir())) == (before, [])
 
 
 def test_a_file_that_changed_is_neither_closed_nor_restored(vault, monkeypatch):
@@ -201,3 +202,39 @@ def test_an_agent_corrects_a_fact(pottery):
     with over_stdio(pottery, "--read-only", "--folder", "teams") as agent:
         assert {tool.name[7:] for tool in agent.tools()} == {"recall", "read", "links", "history"}
         assert "tools/" not in agent.call("memory_recall", query="kiln glaze") + agent.call("memory_history")
+
+
+def test_purge_takes_only_the_note_that_was_named(vault):
+    vault.index({"Untitled.md": "first draft", "x/README.md": "about owls"})
+    then = now()
+    (vault.root / "Untitled.md").rename(vault.root / "Kept.md")
+    (vault.root / "x/README.md").unlink()
+    vault.index({"y/README.md": "on ferries"})
+    vault.index({"Untitled.md": "another note"})
+    assert vault.memory.purge("Untitled")["erased"] == 0
+    assert vault.memory.purge("x/README.md")["path"] == "x/README.md"
+    assert vault.memory.read("Untitled", known_at=then).text == "first draft"
+
+
+def test_purge_follows_a_note_that_was_renamed_and_edited_at_once(vault):
+    kept = "The router is in the hall cupboard, behind the coats."
+    vault.index({"a.md": f"{kept} hunter2", "other.md": "x"})
+    (vault.root / "a.md").unlink()
+    vault.index({"b.md": kept})
+    vault.memory.close("b", reason="it said hunter2")
+    vault.index({"b.md": kept})
+    assert vault.memory.purge("b")["earlier_paths"] == ["a.md"]
+    assert "hunter2" not in json.dumps(vault.memory.history())
+
+
+def test_a_confined_writer_takes_no_link_and_learns_no_name(vault):
+    vault.index({"private/x.md": "[[Policy]]", "private/very/deep/Policy.md": "ours"})
+    guest = vault.memory.confined("a")
+    written = guest.remember("[[Policy]] [[Absent]]", title="Policy", folder="a")["path"]
+    assert vault.memory.links("x")["links"] == ["private/very/deep/Policy.md"]
+    assert guest.links(written)["unresolved"] == ["Policy", "Absent"]
+
+
+def test_the_same_words_under_two_titles_are_no_copies(vault):
+    vault.index({f"{name}.md": f"---\ntitle: {name} Vash\n---\nApproved" for name in ("Ada", "Bo")})
+    assert vault.memory.tidy(apply=True)["closed"] == []

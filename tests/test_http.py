@@ -71,7 +71,7 @@ def test_no_tool_shows_a_scoped_token_anything_from_outside(served, mode):
             agent.call("memory_links", note="Shelf", to="Kiln"),
         ]
         assert "No chain" in answers[-1]
-        assert "No note has: okapi" in agent.call("memory_recall", query="okapi")
+        assert "No searched note has: okapi" in agent.call("memory_recall", query="okapi")
         assert "Wrote" in agent.call("memory_remember", text="The kiln is hot, zebra.", title="Same")
         for tool, more in (
             ("read", {}),

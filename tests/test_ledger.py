@@ -105,7 +105,9 @@ def test_any_cuts_and_kills_give_the_rows_of_one_pass(tmp_path, monkeypatch, cut
     def after(steps):
         for size, stored_before_dying in [*steps, (len(WHOLE), None)]:
             calls = iter(range(stored_before_dying or 99))
-            monkeypatch.setattr(capture, "store", lambda *row, calls=calls: (store(*row), next(calls))[0])
+            monkeypatch.setattr(
+                capture, "store", lambda *row, calls=calls, **more: (store(*row, **more), next(calls))[0]
+            )
             file.write_bytes(WHOLE[:size])
             with open_ledger(path=folder / f"{len(steps)}.db") as db, suppress(StopIteration, RuntimeError):
                 capture.capture(db, file)
@@ -127,6 +129,19 @@ KEY = "Zq7" * 12
             f"use {prefix}{KEY} now"
             for prefix in ("sk-ant-api03-", "ghp_", "github_pat_", "xoxb-1-", "AIza", "hf_", "sk_live_")
         ),
+        *(
+            'os.environ["API_KEY"] = "Zq7"',
+            'password: str = "Zq7"',
+            "PASSWORD_STAGING=Zq7",
+            "password:\n  Zq7",
+        ),
+        *(
+            "<password>Zq7</password>",
+            "name: DB_PASSWORD\n  value: Zq7",
+            '"auth": "Zq7"',
+            "password: red Zq7 hat",
+        ),
+        *("redis-cli -a Zq7", "IDENTIFIED BY 'Zq7'", f"?key={KEY}", "Cookie: a=1; session=Zq7"),
         "postgres://admin:Zq7@Zq7/x@db.example/app",
         f"https://{KEY}@example.com/repo",
         f"-----BEGIN RSA PRIVATE KEY-----\n{KEY}\n-----END RSA PRIVATE KEY-----",
@@ -271,3 +286,11 @@ def test_brain_index_dir_holds_one_vaults_state(vault, tmp_path, monkeypatch):
     run("sgm-index", vault.write({"a.md": "owl"}).root, "--model", "fast")
     assert (tmp_path / "brain/index.db").exists()
     assert "owl" in run("sgm-mcp", "--test", "owl").stdout
+
+
+def test_a_reply_is_never_given_to_the_turn_before(transcript):
+    first, second = exchange("q1", "one"), exchange("Why does the <goal> tag fail?", "two")
+    stop(append(transcript, first[:1]), last_assistant_message="one")
+    stop(append(transcript, first[1:]), last_assistant_message="two")
+    stop(append(transcript, second))
+    assert told() == [("q1", "one"), ("Why does the <goal> tag fail?", "two")]

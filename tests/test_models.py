@@ -73,3 +73,9 @@ def test_vectors_of_two_models_are_never_mixed(pottery):
     assert pottery.memory.sync(model="fast").embedded == 0
     assert pottery.memory.sync(model="Xenova/all-MiniLM-L6-v2").embedded == 14
     assert pottery.memory.recall("kiln").warnings == []
+
+
+def test_the_runtime_keeps_no_telemetry(pottery, tmp_path, monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    assert pottery.json("ask", "kiln")["warnings"] == []
+    assert list((tmp_path / "home").iterdir()) == []

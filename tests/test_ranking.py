@@ -80,7 +80,7 @@ def test_a_known_name_with_an_unknown_attribute(pottery):
 def test_none_is_said_first_with_the_missing_words(pottery):
     for flags in ([], ["--ask"]):
         text = pottery.run("ask", "Which wheels does Mortimer use?", *flags).stdout
-        assert text.startswith("Probably not in the vault. No note has: Mortimer")
+        assert text.startswith("Probably not in the vault. No searched note has: Mortimer")
 
 
 def test_the_measures():

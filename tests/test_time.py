@@ -197,3 +197,18 @@ def test_known_at_repeats_the_past_and_undoing_everything_restores_the_bytes(tmp
     assert vault.contents() == before
     for moment in sorted(answers, key=lambda moment: moment[::-1]):  # out of order
         assert vault.memory.recall("owl two", limit=30, known_at=moment).hits == answers[moment]
+
+
+def test_a_note_moved_into_an_excluded_folder_is_gone_from_history(vault):
+    vault.index({"diary.md": "secret", "x.md": "x", ".sgmignore": "private/", "private/other.md": ""})
+    (vault.root / "diary.md").rename(vault.root / "private/diary.md")
+    assert [entry["path"] for entry in vault.memory.history()["entries"]] == ["x.md"]
+
+
+def test_a_past_answer_does_not_tell_what_came_later(vault):
+    vault.index({"due.md": "---\ndate: 2020-01-01\nowner: mugs team\n---\nThe mugs are due on 4 May."})
+    vault.memory.remember("The mugs are due on 18 May.", supersedes="due", reason="mugs slipped")
+    (hit,) = vault.memory.recall("when are the mugs due?", as_of="2020-02-01").hits
+    assert [
+        passage.text for passage in hit.passages if "18" in passage.text or "slipped" in passage.text
+    ] == []

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from sgm.bundle import comparison_text, recall_text
+from sgm.bundle import comparison_text, comparison_totals, recall_text
 from sgm.cli.base import (
     chosen_vault,
     json_option,
@@ -106,12 +106,13 @@ def _recall(
 
 def _side_by_side(compared: Json) -> str:
     columns = (
-        [f"{hit['rank']}. {hit['title'][:34]}{' +' * hit['new']}" for hit in compared[side]]
+        [f"{hit['rank']}. {hit['title'][:30]}{' (new)' * hit['new']}" for hit in compared[side]]
         for side in ("direct", "associative")
     )
     rows = [one_line(f"{left:42}{right}") for left, right in zip_longest(*columns, fillvalue="")]
-    totals = f"The graph added {compared['added']} candidates; {compared['new_in_top']} notes (+) are new in the top."
-    return "\n".join([one_line(f"{'Direct':42}Associative", bold=True), *rows, "", totals])
+    return "\n".join(
+        [one_line(f"{'Direct':42}Associative", bold=True), *rows, "", comparison_totals(compared)]
+    )
 
 
 def _also_write(variable: str, text: str) -> None:

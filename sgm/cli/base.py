@@ -61,10 +61,13 @@ class Command(click.Command):
             if isinstance(error, OSError) and error.errno == errno.EPIPE:
                 os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
                 ctx.exit(0)
-            cure = (
-                "" if isinstance(error, SgmError) else "; check the path, its permissions and the free space"
-            )
-            note(f"sgm: {error}{cure}")
+            if isinstance(error, OSError):
+                place = f"{error.filename}: " if error.filename else ""
+                note(
+                    f"sgm: {place}{error.strerror or error}; check the path, its permissions and the free space"
+                )
+            else:
+                note(f"sgm: {error}")
             ctx.exit(1)
 
 

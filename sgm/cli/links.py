@@ -22,7 +22,7 @@ def command(note: str, to: str | None, similar: bool, limit: int, vault: str | N
     elif to:
         show(
             one_line(
-                " → ".join(found["route"]) or f"No chain of links joins {found['path']} and {found['to']}."
+                " — ".join(found["route"]) or f"No chain of links joins {found['path']} and {found['to']}."
             )
         )
     elif similar:

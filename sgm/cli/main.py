@@ -11,7 +11,7 @@ _COMMANDS = (
     *("index", "ask", "read", "links", "history"),
     *("remember", "supersede", "close", "retract", "undo", "tidy", "purge"),
     *("init", "mcp", "watch", "turns", "stats", "doctor"),
-    *("serve", "token", "export", "import"),
+    *("serve", "token", "export", "import", "completion"),
 )
 _SHARED_MODULES = dict.fromkeys(("supersede", "close", "retract", "undo"), "closing")
 _SHARED_MODULES |= dict.fromkeys(("export", "import"), "transfer")

@@ -27,7 +27,12 @@ def command(note: str, yes: bool, vault: str | None, as_json: bool) -> None:
     """
     memory = open_memory(vault)
     if not yes:
-        click.echo(one_line(f"Erase the past of {note}? This cannot be undone. [y/N] "), err=True, nl=False)
+        plan = memory.purge(note, dry_run=True)
+        names = f" (once {', '.join(plan['earlier_paths'])})" if plan["earlier_paths"] else ""
+        question = (
+            f"Erase {counted(plan['erased'], 'past version')} of {plan['path']}{names} for good? [y/N] "
+        )
+        click.echo(one_line(question), err=True, nl=False)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise BadInput("nothing was erased; answer y, or pass --yes")
     done = memory.purge(note)

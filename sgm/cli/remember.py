@@ -14,7 +14,7 @@ from sgm.cli.base import json_option, one_line, open_memory, show, show_json, su
 @click.option("--valid-from", metavar="DATE", help="When it became true, if not today.")
 @click.option("--supersedes", metavar="NOTE", help="The note that this one replaces.")
 @click.option("--reason", help="Why.")
-@click.option("--force", is_flag=True, help="Write it even if this text was retracted or closed.")
+@click.option("--force", is_flag=True, help="Write it even if a note has this text, or it was retracted.")
 @vault_option
 @json_option
 def command(text: tuple[str, ...], vault: str | None, as_json: bool, **options: Any) -> None:

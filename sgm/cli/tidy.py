@@ -47,5 +47,7 @@ def command(apply: bool, days: int, vault: str | None, as_json: bool) -> None:
             )
     if found["event"]:
         show(f"Closed {counted(len(found['closed']), 'duplicate')} (sgm undo {found['event']} reverses this)")
+    elif apply and found["duplicates"]:
+        show("Nothing was closed: these copies lie in different folders, or their properties differ.")
     elif not any(sections.values()):
         show("Nothing to tidy.")

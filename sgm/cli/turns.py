@@ -39,7 +39,7 @@ def command(session: str | None, project: str | None, count: int, stats: bool, a
         rows = open_turns().rows(session, project, count)
         show(
             "\n\n".join(map(_described, rows))
-            or "No turns. sgm init claude-code records new ones, and sgm turns import reads old ones."
+            or "No turns match. sgm init claude-code records new ones, and sgm turns import reads old ones."
         )
 
 

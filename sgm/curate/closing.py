@@ -66,6 +66,8 @@ class Closer:
                 raise BadInput(f"there is no event {str(event)[:40]}; sgm history lists them")
             if any(change.before is None and change.after is None for change in changes):
                 raise Conflict(f"event {number} touched a note that was purged; edit the notes by hand")
+            if all(self.journal.content(change.path) == change.before for change in changes):
+                raise Conflict(f"event {number} is already undone; sgm history shows by which event")
             self.journal.workspace.sync_text([change.path for change in changes])  # history keeps what goes
             reversal = [Change(path, after, before) for path, before, after in reversed(changes)]
             undone = self.journal.commit("undo", clean_reason(reason), reversal, undoes=number)
@@ -93,7 +95,8 @@ class Closer:
         with self.journal.workspace.index.read() as db:
             validity = Validity(db, self.scope)
         if successor := validity.successor(old.id):
-            raise Conflict(f"{old.path} is already superseded by {successor.path}; supersede that one")
+            last = [successor, *validity.chain(successor, "9999")][-1]
+            raise Conflict(f"{old.path} is already superseded; supersede its latest successor, {last.path}")
         if old.id in (row.id for row in validity.chain(new, "9999")):
             raise Conflict(f"{old.path} has replaced {new.path}, so this would make a cycle; undo that first")
         wanted = {"superseded_by": wikilink(new.path)}

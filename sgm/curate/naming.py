@@ -21,7 +21,7 @@ def check_folder(folder: str) -> str:
     return path if folder else ""
 
 
-def file_names(title: str | None, text: str) -> Iterator[str]:
+def file_names(title: str | None, text: str, mark: str) -> Iterator[str]:
     """The best name, and then numbered ones."""
     if title:
         vault_path(title)
@@ -30,5 +30,5 @@ def file_names(title: str | None, text: str) -> Iterator[str]:
     name = name.encode()[:_BYTES].decode(errors="ignore").strip(" .,;-~") or "Note"
     if _DEVICE.match(name):
         name = f"Note {name}"
-    yield f"{name}.md"
-    yield from (f"{name} {number}.md" for number in count(2))
+    yield f"{name}{mark}.md"
+    yield from (f"{name}{mark} {number}.md" for number in count(2))

@@ -10,28 +10,28 @@ from sgm.indexing.past import Past
 from sgm.recall.timeline import find_path
 from sgm.results import Json
 from sgm.store import events, index, keyword, snapshot, vectors, versions
+from sgm.store.lineage import lineage, stays
 from sgm.store.versions import Version
 from sgm.vault.note import parse_note
 
 
-def purge(journal: Journal, past: Past, name: str) -> Json:
+def purge(journal: Journal, past: Past, name: str, dry_run: bool) -> Json:
     workspace = journal.workspace
     with journal.writing():
         workspace.sync_text()
         with workspace.history.read() as db:
             path = find_path(db, name, lambda *_: True)  # an excluded note can be purged too
+            if dry_run:
+                return _report(path, lineage(db, path))
         # The index's lock keeps a sync from adding a version that is built on a doomed one.
         with workspace.index.write() as index_db:
             with workspace.history.write() as db:
-                lineage = versions.lineage(db, path)
-                is_deleted = lineage[0].digest is None
-                doomed = lineage if is_deleted else lineage[1:]
+                own = lineage(db, path)
+                is_deleted = own[0].digest is None
+                doomed = own if is_deleted else own[1:]
                 texts = _embedded_texts(db, doomed)
-                until = {version.path: version.at for version in reversed(lineage)} | {
-                    path: versions.END_OF_TIME
-                }
-                for earlier, moment in until.items():
-                    events.erase(db, earlier, moment, leave_no_trace=is_deleted)
+                for stay in stays(db, path):
+                    events.erase(db, *stay, leave_no_trace=is_deleted)
                 versions.erase(db, doomed)
             vectors.forget(index_db, texts)
             index.put(index_db, "snapshot", None)
@@ -42,7 +42,16 @@ def purge(journal: Journal, past: Past, name: str) -> Json:
         for pool in (workspace.history, workspace.index):
             with pool.connection() as db:
                 scrub(db)
-    return {"path": path, "erased": sum(1 for version in doomed if version.digest), "is_deleted": is_deleted}
+    return _report(path, own)
+
+
+def _report(path: str, own: list[Version]) -> Json:
+    return {
+        "path": path,
+        "earlier_paths": sorted({version.path for version in own} - {path}),
+        "erased": sum(1 for version in own[1:] if version.digest),
+        "is_deleted": own[0].digest is None,
+    }
 
 
 def _embedded_texts(db: Connection, doomed: list[Version]) -> set[int]:

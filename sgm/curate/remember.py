@@ -85,7 +85,7 @@ def _twin(closer: Closer, draft: Draft, old: NoteRow | None) -> tuple[NoteRow, s
     workspace, wanted = closer.journal.workspace, body_digest(draft.text)
     with workspace.index.read() as db:
         paths = [row.path for row in notes.by_body(db, wanted)]
-    if not paths:
+    if not paths or draft.force:
         return None
     workspace.sync_text(paths)
     with workspace.index.read() as db:
@@ -95,12 +95,12 @@ def _twin(closer: Closer, draft: Draft, old: NoteRow | None) -> tuple[NoteRow, s
     for status in ("current", "future"):
         if status in by_status:
             return by_status[status], status
-    if (retracted := by_status.get("retracted")) and not draft.force:
+    if retracted := by_status.get("retracted"):
         reason = retracted.reason or "no reason was given"
         raise Conflict(
             f"this was retracted in {retracted.path} ({reason}); force it only if it is true after all"
         )
-    return None if draft.force or old else next(((row, status) for status, row in by_status.items()), None)
+    return None if old else next(((row, status) for status, row in by_status.items()), None)
 
 
 def _is_replaced_by(closer: Closer, old: NoteRow, new: NoteRow) -> bool:
@@ -115,14 +115,17 @@ def _free_path(closer: Closer, draft: Draft) -> str:
     folder = check_folder(draft.folder) if draft.folder else usual
     if not scope.may_see(f"{folder}/"):
         raise BadInput(f"notes can be written only inside {', '.join(scope.bounds)}; choose such a folder")
-    for name in file_names(draft.title, draft.text):
+    # A confined caller must neither learn of a namesake outside nor take its links, so its names get a mark.
+    for name in file_names(
+        draft.title, draft.text, f" {body_digest(draft.text)[:4]}" if scope.bounds else ""
+    ):
         path = posixpath.join(folder, name)
         if reason := Rules(workspace.root).leaves_out(path):
             raise BadInput(
                 f"{path} would be left out of the index ({reason}); choose another folder or title"
             )
         with workspace.index.read() as db:
-            is_named = any(scope.may_see(each.path) for each in links.names(db, [file_key(name)]))
+            is_named = bool(links.names(db, [file_key(name)]))
         if not is_named and closer.journal.content(path) is None:
             break
         if not is_named:

@@ -21,7 +21,7 @@ from sgm.vault.note import file_title
 
 COMPARED = 2000  # the newest notes, each against the whole vault
 _REPLACEABLE = 0.75
-_MAY_DIFFER = {"title", "date", "created", "updated", "author", "pinned", MARK[0]}
+_MAY_DIFFER = {"date", "created", "updated", "author", "pinned", MARK[0]}
 _REASON = "exact duplicate"
 
 

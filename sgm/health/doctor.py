@@ -8,16 +8,14 @@ from contextlib import suppress
 from sgm import settings
 from sgm.errors import IndexDamaged, ModelUnavailable, Unparsable
 from sgm.health.check import Check, some, tried
+from sgm.health.content import check_notes, check_time
 from sgm.indexing.backlog import tidy_vectors
 from sgm.indexing.plan import diff
 from sgm.indexing.workspace import Workspace
 from sgm.recall.pipeline import Recaller
 from sgm.recall.request import Request
-from sgm.recall.validity import Validity, start_of
-from sgm.scope import Scope
 from sgm.source import digest
 from sgm.store import files, keyword, notes, selection, snapshot, vectors
-from sgm.vault.ignore import CONFLICT, HIDDEN
 
 _FIX = "run sgm doctor --fix"
 
@@ -27,18 +25,19 @@ class Doctor:
         self._workspace, self._recaller, self._index = workspace, recaller, workspace.index
 
     def examine(self) -> Iterator[Check]:
-        for name in (
-            "model",
-            "index",
-            "vectors",
-            "recall",
-            "freshness",
-            "watcher",
-            "notes",
-            "history",
-            "time",
-        ):
-            yield from tried(name, getattr(self, f"_{name}_checks"))
+        checks = {
+            "model": self._model_checks,
+            "index": self._index_checks,
+            "vectors": self._vectors_checks,
+            "recall": self._recall_checks,
+            "freshness": self._freshness_checks,
+            "watcher": self._watcher_checks,
+            "history": self._history_checks,
+            "notes": lambda: check_notes(self._workspace),
+            "time": lambda: check_time(self._index),
+        }
+        for name, check in checks.items():
+            yield from tried(name, check)
 
     def repair(self) -> Iterator[str]:
         """Only what is derived: the index, its vectors and the converted model."""
@@ -147,49 +146,3 @@ class Doctor:
             )
         else:
             yield Check("history", "ok", f"{history.path} is sound")
-
-    def _time_checks(self) -> Iterator[Check]:
-        with self._index.read() as db:
-            validity = Validity(db, Scope())
-            inverted = [row.path for row in notes.closed(db) if (row.valid_to or "9") < (start_of(row) or "")]
-        cycles = sorted(validity.rows[note].path for note in validity.in_cycles)
-        missing = [f"{validity.rows[note].path} ({name})" for note, name in validity.unknown.items()]
-        for paths, fault, cure in (
-            (cycles, "supersede each other in a cycle", "remove one superseded_by or supersedes"),
-            (missing, "name a successor that is missing", "correct superseded_by, or write that note"),
-            (inverted, "end before they start", "correct valid_from or valid_to"),
-        ):
-            if paths:
-                yield Check("time", "warn", f"these {fault}: {some(paths)}", cure)
-
-    def _notes_checks(self) -> Iterator[Check]:
-        listing = self._workspace.folder.list()
-        with self._index.read() as db:
-            refused, problems = files.refusals(db), notes.problems(db)
-        lost = refused | {path: listing.skipped[path] for path in listing.out_of_reach}
-        if lost:
-            described = (f"{path} ({reason})" for path, reason in lost.items())
-            yield Check(
-                "skipped",
-                "warn",
-                f"not indexed: {some(described)}",
-                "mend these notes; sgm index --json lists all",
-            )
-        if problems:
-            described = (f"{path} ({found[0]})" for path, found in problems.items())
-            yield Check(
-                "notes", "warn", f"read in part: {some(described)}", "correct them; their text is still found"
-            )
-        if conflicts := [path for path, reason in listing.skipped.items() if reason == CONFLICT]:
-            yield Check(
-                "conflicts",
-                "warn",
-                f"sync conflicts: {some(conflicts)}",
-                "merge each into its original, and delete it",
-            )
-        rest = [
-            f"{path} ({why})"
-            for path, why in listing.skipped.items()
-            if why not in (CONFLICT, HIDDEN) and path not in lost
-        ]
-        yield Check("left out", "ok", some(rest) or "nothing but hidden files")

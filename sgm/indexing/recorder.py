@@ -6,23 +6,26 @@ from contextlib import contextmanager
 from sgm.database import Connection
 from sgm.errors import Damaged, IndexDamaged
 from sgm.source import Listing
-from sgm.store import files, index, versions
+from sgm.store import files, index, lineage, versions
 from sgm.store.pool import Pool
+from sgm.vault.folder import Folder, excluded_copies
 
 
 class HistoryRecorder:
     """The index notes the last version that it knows of. While the two agree, nothing needs comparing."""
 
-    def __init__(self, index_pool: Pool, history: Pool) -> None:
-        self._index, self._history = index_pool, history
+    def __init__(self, index_pool: Pool, history: Pool, folder: Folder) -> None:
+        self._index, self._history, self._folder = index_pool, history, folder
         self.warnings: list[str] = []
 
     def record(self, db: Connection, changes: list[tuple[str, bytes | None]]) -> None:
         was_in_step, last = False, None
         known = index.get(db, "history") or 0
+        gone = files.digests(db, (path for path, data in changes if data is None))
+        hidden_moves = excluded_copies(self._folder, gone) if gone else {}
         with self._without_history(), self._history.write() as history:
             was_in_step = known == versions.last_id(history)
-            versions.record(history, changes)
+            lineage.record(history, changes, hidden_moves)
             last = versions.last_id(history)
         index.put(db, "history", last if was_in_step and last is not None else -1)
 

@@ -54,7 +54,7 @@ class Workspace:
             self._refuse_sudden_emptiness(listing)
         is_new = listing.stamps and not settings.load(self.state).language
         messages = learn_language(self.state, self.folder, list(listing.stamps)) if is_new else []
-        recorder = HistoryRecorder(self.index, self.history)
+        recorder = HistoryRecorder(self.index, self.history, self.folder)
         if only is None and (listing.stamps or full):
             recorder.reconcile(listing)
         language = settings.load(self.state).language or "english"

@@ -12,7 +12,8 @@ from sgm.ledger.transcript import Turn, read_turns
 
 _BATCH = 200
 _ADVANCE = """INSERT INTO sgm_offsets VALUES (?1, ?2, ?3, ?4)
-              ON CONFLICT DO UPDATE SET offset = ?2, anchor = ?3, stopped_at = coalesce(?4, stopped_at)"""
+              ON CONFLICT DO UPDATE SET offset = ?2, anchor = ?3,
+              stopped_at = coalesce(?4, CASE WHEN offset = ?2 THEN stopped_at END)"""
 
 
 def capture(
@@ -36,7 +37,7 @@ def capture(
                 batch += _rows(db, turn, name, root, reply if is_last else "")
             if is_last or len(batch) >= _BATCH:
                 with transaction(db):
-                    added += sum(store(db, row) for row in batch)
+                    added += sum(store(db, row, is_over=row["byte_start"] != turn.start) for row in batch)
                     place = (
                         name,
                         turn.start,
@@ -51,11 +52,13 @@ def capture(
 def _rows(db: Connection, turn: Turn, transcript: str, root: str, reply: str) -> list[Row]:
     if turn.prompts[0].startswith("/") and not turn.is_answered:  # a local command, such as /model
         return []
-    # A turn that an earlier stop has ended, and that has not grown, is not the one that this reply ends:
-    # the transcript is a whole turn behind.
-    ended = "SELECT 1 FROM sgm_offsets WHERE transcript = ? AND offset = ? AND stopped_at = ?"
-    if reply and db.execute(ended, (transcript, turn.start, turn.end)).fetchone():
-        reply = ""
+    query = "SELECT stopped_at FROM sgm_offsets WHERE transcript = ? AND offset = ? AND stopped_at"
+    if reply and (stopped := db.execute(query, (transcript, turn.start)).fetchone()):
+        # An earlier stop ended this turn. Unless it has gone on since, the transcript is a whole turn behind.
+        row = make_row(turn, transcript, root)
+        same = "SELECT 1 FROM turns WHERE identity = :identity AND summary = :summary"
+        if stopped == (turn.end,) or db.execute(same, row).fetchone():
+            return [row]
     return [make_row(turn, transcript, root, reply)]
 
 

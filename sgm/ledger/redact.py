@@ -6,6 +6,15 @@ REDACTED = "[redacted]"
 _VALUE = r"""(?P<secret>"[^"\n]{1,500}"|'[^'\n]{1,500}'|`[^`\n]{1,500}`|[^\s"'`]{1,2000})"""
 _NAMES = r"pass(?:word|wd|phrase|wort)?|pwd|secret|token|credentials?|"
 _NAMES += r"(?:api|access|secret|private|account)[-_ ]?key|_key"
+_ASSIGNMENT = (
+    rf"(?i)(?:(?<![a-z])|(?<=[a-z])(?-i:(?=[A-Z_]))|(?<=pg))(?:{_NAMES}|пароль)"
+    r"(?:_(?:key|base|prod|dev|test|\d)|(?-i:(?:_[A-Z0-9]{1,12}){1,2}))?"  # SECRET_KEY_BASE, PASSWORD_STAGING
+    r"""\\?["'*`]{0,2}\]?(?:: ?(?:str|string)(?= ?=))?"""  # closing quotes, and a type
+    r"[ \t]{0,20}(?:=>|:=|[:=](?![=:]))\**(?:[ \t]{0,20}|\n[ \t]{1,20}(?=\S+(?<!:)(?:\n|$)))\\?"
+)
+_COMMAND_THEN_SECRET = (
+    r"(?i)(?:redis-cli\b[^\n|;]{0,200}? -a|identified by|configure set \w{0,30}(?:key|token)) +"
+)
 
 # Each rule has words of which the text must hold one. Compiling every pattern would double a hook's time.
 _RULES = (
@@ -39,11 +48,16 @@ _RULES = (
         r"(?:\b(?:sshpass|mysql\w*|docker login)\b[^\n|;]{0,200}? -p ?|(?: -u|--user) +['\"]?[^\s:]{1,100}:)"
         + _VALUE,
     ),
-    (
-        "pass|pwd|secret|token|key|credential|пароль",
-        rf"""(?i)(?:(?<![a-z])|(?<=[a-z])(?-i:(?=[A-Z_]))|(?<=pg))(?:{_NAMES}|пароль)"""
-        rf"""(?:_(?:key|base|\d))?\\?["'*`]{{0,2}}[ \t]{{0,20}}(?:=>|:=|[:=](?![=:]))\**[ \t]{{0,20}}\\?{_VALUE}""",
-    ),
+    ("age-secret-key", r"AGE-SECRET-KEY-1\w+"),
+    ("cookie:", r"""(?i)cookie: *(?P<secret>[^\s=]{1,100}=[^\n"']+)"""),
+    ("key=|sig=|signature=", r"(?i)[?&](?:key|sig|[\w-]{0,20}signature)=(?P<secret>[^\s&\"']{8,})"),
+    ("redis-cli|identified by|configure set", _COMMAND_THEN_SECRET + _VALUE),
+    ('"auth"|key-data', r'(?:"auth"|key-data): *' + _VALUE),
+    ("</", rf"(?i)<[\w-]{{0,30}}?(?:{_NAMES})>(?P<secret>[^<\n]{{1,500}})</"),
+    ("value:", rf"(?i)name: *[\"']?[\w-]{{0,40}}?(?:{_NAMES})[\"']?\s{{1,40}}value: *{_VALUE}"),
+    # A password on a line of its own may have spaces in it.
+    ("password:|passphrase:", r"(?im)^[ \t-]{0,20}pass(?:word|phrase): +(?P<secret>\w[^\n=]{0,200})$"),
+    ("pass|pwd|secret|token|key|credential|пароль", _ASSIGNMENT + _VALUE),
     ("--", rf"(?i)--[\w-]{{0,30}}?(?:{_NAMES}) +(?!-){_VALUE}"),
     # In prose, only a word that looks like no word is taken.
     (

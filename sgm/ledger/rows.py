@@ -52,8 +52,8 @@ def fingerprint(*parts: str) -> str:
     return blake2b("\n".join(parts).encode("utf-8", "replace"), digest_size=12).hexdigest()
 
 
-def store(db: Connection, row: Row) -> bool:
-    """Whether the turn is new."""
+def store(db: Connection, row: Row, is_over: bool) -> bool:
+    """Whether the turn is new. One that `is_over` has another after it, so the transcript has all of it."""
     inherited = """SELECT 1 FROM turns WHERE session_id = :session_id AND +identity IS NULL
                    AND byte_start <= :byte_start AND byte_end > :byte_start"""
     if is_refused(db, row):
@@ -73,7 +73,7 @@ def store(db: Connection, row: Row) -> bool:
     )
     if (length < end) if is_same_place else (answer_from or not row["answer_from"]):
         return False  # an older view of it, or a copy that adds nothing
-    if is_same_place and length == end and row["answer_from"] != "hook":
+    if is_same_place and length == end and row["answer_from"] != "hook" and not is_over:
         return False  # nothing has been written since
     if answer_from == "hook" and not row["answer_from"]:
         row = row | {"summary": summary, "decisions": decided, "answer_from": answer_from}

@@ -8,6 +8,10 @@ _INJECTED = (
     "|task-notification|teammate-message|ide_[a-z_]+|session-start-hook|user-prompt-submit-hook|tick|goal"
 )
 _MACHINE_OPENINGS = (
+    "<system-reminder>",
+    "<task-notification>",
+    "<teammate-message ",
+    "<local-command-",
     "[Request interrupted by user",
     "Stop hook feedback:",
     "Caveat: The messages below were generated",
@@ -39,7 +43,7 @@ _UNDECIDED += r"|n['’]t)\b(?: \S+){0,3} $"
 def typed_text(block: str) -> str:
     """What a person typed in one block of a user record. A slash command keeps its arguments."""
     if "<" in block:
-        block = re.sub(rf"(?s)<({_INJECTED})(?:\s[^<>]{{0,500}})?>.*?(?:</\1>|\Z)", "", block)
+        block = re.sub(rf"(?s)<({_INJECTED})(?:\s[^<>]{{0,500}})?>.*?</\1>", "", block)
         if command := re.match(r"\s*<command-name>([^<]*)</command-name>", block):
             arguments = re.search(r"(?s)<command-args>(.*)</command-args>", block)
             block = f"/{command[1].strip().lstrip('/')} {arguments[1] if arguments else ''}"

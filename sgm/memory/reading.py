@@ -37,7 +37,11 @@ class Reading(Core):
             self._require_whole_vault()
             return self._turns.recall(question, project, options, self._workspace.state)
         if source != "notes" or project:
-            raise BadInput("the source is notes or turns, and only turns have a project")
+            raise BadInput(
+                'only turns have a project; ask with --in turns, or source="turns"'
+                if source == "notes"
+                else f"there is no source {source[:20]!r}; choose notes or turns"
+            )
         request = make_request(question, options, self._scope.bounds)
         warnings = self._catch_up(embed=bool(request.question)) if sync and sync != "hits" else []
         if request.known_at:
@@ -64,7 +68,10 @@ class Reading(Core):
         compared = side_by_side(self.recall(question, **options), associative)
         try:
             with open_ledger(patience=3) as db:
-                queries.record_comparison(db, compared, os.environ.get("AB_SOURCE") or self._journal.actor)
+                # Words about turns must not outlast a session that is forgotten.
+                is_of_turns = options.get("source") == "turns"
+                kept = compared | {"query": "", "associative": []} if is_of_turns else compared
+                queries.record_comparison(db, kept, os.environ.get("AB_SOURCE") or self._journal.actor)
         except (StorageError, OSError) as error:
             compared["warnings"].append(f"the comparison was not recorded: {error}")
         return compared
@@ -74,7 +81,7 @@ class Reading(Core):
         """A note as it is on disk or was at a time, or the part that NOTE#Heading or `lines` picks."""
         from sgm.vault.excerpt import excerpt
 
-        if re.fullmatch(r"turns/[\w-]+-[0-9a-f]{8}/\d{1,18}", note) and not self._scope.bounds:
+        if re.fullmatch(r"turns/[\w-]+-[0-9a-f]{8}/\d{1,18}", str(note)) and not self._scope.bounds:
             return excerpt(note, note, self._turns.read(note), "", lines)
         if known_at:
             moment = dates.parse_moment(known_at)

@@ -68,7 +68,7 @@ class Turns:
             found = self._ask(request, _model_of(state))
         if not found.hits and project != "*":
             found.warnings = [
-                f"only the project {project or roots[0]} was searched; ask for all projects to see more"
+                f"only the project {project or roots[0]} was searched; --all-projects, or project '*', searches all"
             ]
         return found
 
@@ -86,6 +86,9 @@ class Turns:
         report: Json = {"transcripts": 0, "added": 0, "skipped": []}
         with open_ledger() as db:
             for file in sorted(files, key=_oldest_first):  # so that a turn is credited to its first session
+                if file.suffix != ".jsonl":
+                    report["skipped"].append({"path": str(file), "reason": "is no .jsonl transcript"})
+                    continue
                 try:
                     report["added"] += capture(db, file, again=True)
                     report["transcripts"] += 1

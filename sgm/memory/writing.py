@@ -83,12 +83,12 @@ class Writing(Core):
         return tidy(self._closer(), self._recaller, apply, days)
 
     @healing
-    def purge(self, note: str) -> Json:
+    def purge(self, note: str, *, dry_run: bool = False) -> Json:
         """Erase a note's past versions, or all of a deleted note, from every state file. It cannot be undone."""
         from sgm.curate.purge import purge
 
         self._require_whole_vault()
-        return purge(self._journal, self._past, note)
+        return purge(self._journal, self._past, note, dry_run)
 
     def _closer(self) -> "Closer":
         from sgm.curate.closing import Closer

@@ -10,7 +10,7 @@ from sgm.vault.resolve import Resolver, link_key
 
 def bare_name(name: str) -> str:
     """A vault path or a name, from either or from a whole [[wikilink|with label]]."""
-    name = name.strip()
+    name = str(name).strip()  # it may be a Path
     if name.startswith("[[") and name.endswith("]]"):
         name = name[2:-2].partition("|")[0]
     if not (path := vault_path(name)):

@@ -17,7 +17,9 @@ _TYPICAL_CHUNKS = 32
 
 
 def linked(db: Connection, view: View, note: NoteRow, attachments: Callable[[], list[str]]) -> Json:
-    unresolved = [link.written for link in links.written_in(db, [note.id]) if link.target is None]
+    # To a confined caller, a note outside its folders is a note that does not exist.
+    written = links.written_in(db, [note.id])
+    unresolved = [link.written for link in written if link.target is None or not view.allows(link.target)]
     if unresolved:
         other_files = Resolver(("", path) for path in attachments() if view.scope.may_see(path))
         unresolved = [target for target in unresolved if not other_files.resolve(target, note.path)]

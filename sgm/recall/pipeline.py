@@ -142,6 +142,8 @@ def _shortcomings(db: Connection, view: View) -> list[str]:
             f"{waiting:,} of {total.chunks:,} passages have no vectors yet and are found by keyword only; "
             "sgm index finishes them"
         )
+    if warnings and view.scope.bounds:  # the counts are the whole vault's
+        warnings = ["indexing is under way, so some notes may be missed"]
     if total.notes and not view.totals.notes:
         warnings.append("no note passes the filters; check their spelling")
     return warnings

@@ -60,6 +60,8 @@ def make_request(
     if len(question) > LONGEST_QUESTION:
         raise BadInput(f"the question is longer than {LONGEST_QUESTION:,} characters; shorten it")
     known_at, as_of = options.get("known_at"), options.get("as_of")
+    if as_of and options.get("current"):
+        raise BadInput("current means as of today; give it or an as-of date, not both")
     moment = dates.parse_moment(known_at) if known_at else None
     day = dates.parse_day(as_of) if as_of else dates.local_day(min(moment or "9", dates.now()))
     request = Request(
@@ -73,7 +75,7 @@ def make_request(
         moment,
     )
     if not (request.question or request.scope.has_filters or moment or may_list):
-        raise BadInput("the question is empty; ask something, or give a filter such as --tag to list notes")
+        raise BadInput("the question is empty; ask something, or give a filter, such as a tag, to list notes")
     if request.limit < 1 or request.budget < 0:
         raise BadInput("the limit must be 1 or more, and the budget 0 or more")
     return request

@@ -9,6 +9,7 @@ from sgm.database import Connection
 from sgm.recall.locate import bare_name, not_found
 from sgm.results import Json
 from sgm.store import events, versions
+from sgm.store.lineage import Stay, lineage, stays
 from sgm.store.versions import Version
 from sgm.vault.encoding import decode, plain_lines
 from sgm.vault.resolve import Resolver
@@ -41,9 +42,9 @@ def find_path(db: Connection, name: str, is_visible: Visible) -> str:
 
 def entries(db: Connection, path: str | None, is_visible: Visible, limit: int) -> list[Json]:
     """Versions and events, newest first."""
-    lineage = versions.lineage(db, path) if path else None
-    shown = _versions(db, versions.timeline(db) if lineage is None else lineage, is_visible)
-    done = _events(db, None if lineage is None else {version.path for version in lineage}, is_visible)
+    own = lineage(db, path) if path else None
+    shown = _versions(db, versions.timeline(db) if own is None else own, is_visible)
+    done = _events(db, stays(db, path) if path else None, is_visible)
     return list(islice(heapq.merge(shown, done, key=lambda entry: entry["at"], reverse=True), limit))
 
 
@@ -70,12 +71,11 @@ def _versions(db: Connection, every: Iterable[Version], is_visible: Visible) -> 
         }
 
 
-def _events(db: Connection, wanted: set[str] | None, is_visible: Visible) -> Iterator[Json]:
+def _events(db: Connection, wanted: list[Stay] | None, is_visible: Visible) -> Iterator[Json]:
     for event in events.newest_first(db):
         paths = events.paths(db, event.id)
-        if all(is_visible(path, event.at) for path in paths) and (
-            wanted is None or wanted.intersection(paths)
-        ):
+        stayed = (stay.path in paths and stay.after < event.at <= stay.until for stay in wanted or ())
+        if (wanted is None or any(stayed)) and all(is_visible(path, event.at) for path in paths):
             about = {"event": event.id, "actor": event.actor, "reason": event.reason, "undoes": event.undoes}
             yield {"at": event.at, "kind": event.action, "path": paths[0], "paths": paths} | about
 

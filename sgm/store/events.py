@@ -81,14 +81,15 @@ def changes(db: Connection, event: int) -> list[Change]:
     return [Change(path, *(side and zlib.decompress(side) for side in sides)) for path, *sides in rows]
 
 
-def erase(db: Connection, path: str, until: str, leave_no_trace: bool) -> None:
+def erase(db: Connection, path: str, after: str, until: str, leave_no_trace: bool) -> None:
     """Forget the note's bytes, so that its events can no longer be undone; or those events themselves."""
-    touching = "SELECT id FROM events JOIN changes ON event = id WHERE path = ? AND at <= ?"
-    ids = listed(row[0] for row in db.execute(touching, (path, until)))
+    touching = "SELECT id FROM events JOIN changes ON event = id WHERE path = ? AND at > ? AND at <= ?"
+    ids = listed(row[0] for row in db.execute(touching, (path, after, until)))
     db.execute(
         f"UPDATE changes SET before = NULL, after = NULL WHERE event {AMONG} AND (path = ? OR ?)",
         (ids, path, leave_no_trace),
     )
+    db.execute(f"UPDATE events SET reason = NULL WHERE id {AMONG}", (ids,))
     if leave_no_trace:
         db.execute(f"DELETE FROM changes WHERE event {AMONG} AND path = ?", (ids, path))
         db.execute("DELETE FROM events WHERE id NOT IN (SELECT event FROM changes)")

@@ -14,7 +14,7 @@ CREATE TABLE versions (
 );
 CREATE INDEX versions_by_time ON versions (at);
 CREATE INDEX versions_by_digest ON versions (digest);
-CREATE INDEX versions_moved ON versions (at) WHERE moved_from IS NOT NULL;
+CREATE INDEX versions_moved ON versions (moved_from, at) WHERE moved_from IS NOT NULL;
 CREATE TABLE events (
     id INTEGER PRIMARY KEY AUTOINCREMENT, at TEXT NOT NULL UNIQUE, action TEXT NOT NULL, actor TEXT NOT NULL,
     reason TEXT, undoes INTEGER, is_done INTEGER NOT NULL

@@ -15,7 +15,6 @@ Ids = NDArray[np.int64]
 Mask = NDArray[np.bool_]  # by note id
 
 NOTE_SHIFT = 36
-MOST_CHUNKS = 2**20
 _STEPS = 10  # for each doubling of a length
 _LENGTHS: NDArray[np.float64] = 2.0 ** (np.arange(256) / _STEPS)
 AMONG = "IN (SELECT value FROM json_each(?))"  # takes `listed(...)`; no limit on the number of values

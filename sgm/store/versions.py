@@ -2,10 +2,8 @@
 
 import zlib
 from collections.abc import Iterator
-from posixpath import basename
 from typing import NamedTuple
 
-from sgm import dates
 from sgm.database import Connection
 from sgm.errors import Damaged
 from sgm.source import digest
@@ -32,16 +30,9 @@ def last_id(db: Connection) -> int:
     return int(db.execute("SELECT total(seq) FROM sqlite_sequence WHERE name = 'versions'").fetchone()[0])
 
 
-def record(db: Connection, changes: list[tuple[str, bytes | None]]) -> None:
-    """Add whatever differs from the history's own latest. Deletions come first, so that moves are seen."""
-    at = dates.now_after(db.execute("SELECT max(at) FROM versions").fetchone()[0])
-    deleted = {basename(path): path for path, data in changes if data is None}
-    for path, data in changes:
-        head, wanted = latest(db, path), None if data is None else digest(data)
-        if wanted != (head and head.digest):
-            is_new = wanted is not None and not (head and head.digest)
-            origin = _origin(db, wanted) or deleted.pop(basename(path), None) if is_new else None
-            add(db, path, at, data, origin if origin != path else None)
+def last_time(db: Connection) -> str | None:
+    at: str | None = db.execute("SELECT max(at) FROM versions").fetchone()[0]
+    return at
 
 
 def add(db: Connection, path: str, at: str, data: bytes | None, moved_from: str | None) -> None:
@@ -60,17 +51,21 @@ def add(db: Connection, path: str, at: str, data: bytes | None, moved_from: str 
     )
 
 
-def _origin(db: Connection, wanted: str | None) -> str | None:
-    """A path that held these very bytes until it was deleted, and that no other note came from."""
-    for (path,) in db.execute(
-        "SELECT path FROM versions WHERE digest = ? ORDER BY id DESC LIMIT 8", (wanted,)
-    ).fetchall():
-        head = latest(db, path)
-        if head and not head.digest and (last := before(db, head)) and last.digest == wanted:
-            taken = db.execute("SELECT 1 FROM versions WHERE moved_from = ? AND at >= ?", (path, head.at))
-            if not taken.fetchone():
-                return str(path)
-    return None
+def paths_that_held(db: Connection, held: str) -> list[str]:
+    return [
+        row[0]
+        for row in db.execute("SELECT path FROM versions WHERE digest = ? ORDER BY id DESC LIMIT 8", (held,))
+    ]
+
+
+def last_move_from(db: Connection, path: str, earlier_than: str) -> str | None:
+    query = "SELECT max(at) FROM versions WHERE moved_from = ? AND at < ?"
+    at: str | None = db.execute(query, (path, earlier_than)).fetchone()[0]
+    return at
+
+
+def is_recorded(db: Connection, path: str, at: str) -> bool:
+    return db.execute("SELECT 1 FROM versions WHERE path = ? AND at = ?", (path, at)).fetchone() is not None
 
 
 def latest(db: Connection, path: str, moment: str = END_OF_TIME) -> Version | None:
@@ -89,16 +84,12 @@ def before(db: Connection, version: Version) -> Version | None:
     return Version(*row) if row else None
 
 
-def lineage(db: Connection, path: str) -> list[Version]:
-    """All that stood at this path, and at the paths that it was moved from. Newest first."""
-    found: dict[int, Version] = {}
-    pending = [(path, END_OF_TIME)]
-    while pending:
-        for row in db.execute(f"{_VERSIONS} WHERE path = ? AND at <= ?", pending.pop()).fetchall():
-            if (version := Version(*row)).id not in found:
-                found[version.id] = version
-                pending += [(version.moved_from, version.at)] if version.moved_from else []
-    return sorted(found.values(), key=lambda version: (version.at, version.id), reverse=True)
+def at_path(db: Connection, path: str, after: str, until: str) -> list[Version]:
+    """Newest first."""
+    rows = db.execute(
+        f"{_VERSIONS} WHERE path = ? AND at > ? AND at <= ? ORDER BY at DESC", (path, after, until)
+    )
+    return [Version(*row) for row in rows]
 
 
 def timeline(db: Connection, newest_first: bool = True) -> Iterator[Version]:
@@ -145,4 +136,7 @@ def erase(db: Connection, doomed: list[Version]) -> None:
         whole = zlib.compress(content(db, Version(*row)))
         db.execute("UPDATE versions SET base = NULL, depth = 0, data = ? WHERE id = ?", (whole, row[0]))
     db.execute(f"DELETE FROM versions WHERE id {AMONG}", (ids,))
-    db.execute("UPDATE versions SET moved_from = NULL WHERE moved_from NOT IN (SELECT path FROM versions)")
+    db.execute(
+        """UPDATE versions SET moved_from = NULL WHERE moved_from IS NOT NULL AND NOT EXISTS
+           (SELECT 1 FROM versions AS origin WHERE origin.path = versions.moved_from AND origin.at < versions.at)"""
+    )

@@ -48,8 +48,7 @@ def _records(file: BinaryIO) -> Iterator[Json]:
 
 
 def _add_version(db: Connection, record: Json) -> bool:
-    known = versions.latest(db, record["path"], record["at"])
-    if known and known.at == record["at"]:
+    if versions.is_recorded(db, record["path"], record["at"]):
         return False
     versions.add(db, record["path"], record["at"], unpacked(record["content"]), record["moved_from"])
     return True

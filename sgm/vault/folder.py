@@ -5,15 +5,16 @@ import stat
 import sys
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from sgm.errors import VaultUnavailable
+from sgm.errors import Unparsable, VaultUnavailable
 from sgm.language.words import well_formed
 from sgm.settings import require_folder
-from sgm.source import Document, Listing
+from sgm.source import Document, Listing, digest
 from sgm.vault import limits
-from sgm.vault.ignore import HIDDEN, Rules
+from sgm.vault.ignore import HIDDEN, Rules, is_hidden
 
 NOTE_ENDINGS = (".md", ".canvas")
 _SYMLINK = "symbolic link, which sgm never follows"
@@ -120,6 +121,26 @@ class Folder:
                 listing.keep(path, _PLACEHOLDER)
         except OSError as error:
             listing.keep(path, f"cannot be read: {error.strerror}")
+
+
+def excluded_copies(folder: Folder, digests: dict[str, str]) -> dict[str, str]:
+    """Where these notes now lie, unchanged and under the same name, if the user's rules exclude that place."""
+    rules, wanted, found = Rules(folder.root), {os.path.basename(path) for path in digests}, {}
+    by_digest = {held: path for path, held in digests.items()}
+    for parent, folders, names in os.walk(folder.root) if rules.are_the_users else ():
+        folders[:] = [name for name in folders if not is_hidden(name) and name != "node_modules"]
+        for path in (
+            Path(parent, name).relative_to(folder.root).as_posix() for name in wanted.intersection(names)
+        ):
+            if (
+                path not in digests
+                and rules.leaves_out(path)
+                and well_formed(path) == path
+                and (folder.root / path).is_file()
+            ):
+                with suppress(OSError, Unparsable, KeyError):
+                    found[by_digest[digest(folder.read(path).data)]] = path
+    return found
 
 
 def _add(listing: Listing, path: str, file: "os.DirEntry[str] | Path") -> None:

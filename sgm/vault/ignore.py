@@ -29,6 +29,7 @@ class Rules:
         self._templates = name_key(str(_obsidian(root, "templates").get("folder") or "")).strip("/")
         filters = _obsidian(root, "app").get("userIgnoreFilters")
         self._excluded = [_filter(entry) for entry in filters if entry] if isinstance(filters, list) else []
+        self.are_the_users = bool(self._excluded or self._ignored)  # whether the user has any rules
 
     def reason(self, path: str, name: str, is_folder: bool) -> str | None:
         """Why this entry is left out, given that its parent is not."""
@@ -48,8 +49,7 @@ class Rules:
 
     def is_plain(self, name: str) -> bool:
         """Whether a file of this name is certain to be taken, wherever it lies."""
-        has_rules = self._excluded or self._ignored
-        return not has_rules and name[0] != "." and "onflict" not in name and name.isprintable()
+        return not self.are_the_users and name[0] != "." and "onflict" not in name and name.isprintable()
 
     def leaves_out(self, path: str) -> str | None:
         """Why a file is left out, for its own sake or a folder's."""

@@ -15,11 +15,13 @@ from sgm.vault.chunks import Chunk, cut_chunks
 from sgm.vault.encoding import decode, plain_lines
 from sgm.vault.inline import body_tags, link_targets, with_labels
 from sgm.vault.markdown import Structure, blob_spans, read_structure
-from sgm.vault.properties import Frontmatter, read_frontmatter
+from sgm.vault.properties import Frontmatter, entry_spans, read_frontmatter
 
 # These are searched or shown in their own way, so they alone do not make the properties a chunk.
 _BOOKKEEPING = {"title", "date", "created", "updated", "tags", "tag", "aliases", "alias", "cssclasses"}
 _SUCCESSION = ("superseded_by", "supersedes")
+# These are shown as a hit's label. As a passage they would tell a past question what came later.
+_OF_TIME = {*_SUCCESSION, "valid_from", "valid_to", "retracted", "written_with"}
 _LONGEST_NAME = 300
 
 
@@ -97,11 +99,15 @@ def _read_markdown(note: Note, text: str) -> None:
     note.title = note.title[:_LONGEST_NAME]
     _read_properties(note, front)
     body = _read_prose(note, note.body, structure, 1 + text.count("\n", 0, front.body_start))
-    if front.problem or any(front.values[name] for name in front.values.keys() - _BOOKKEEPING) or not body:
-        raw = text[slice(*front.span)]
-        chunks = cut_chunks(
-            raw, Structure([], blob_spans(raw), ""), "", 1 + text.count("\n", 0, front.span[0])
-        )
+    unshown = _OF_TIME | ({"reason", "author"} if _OF_TIME & front.values.keys() else set())
+    if (
+        front.problem
+        or any(front.values[name] for name in front.values.keys() - _BOOKKEEPING - unshown)
+        or not body
+    ):
+        raw, first_line = text[slice(*front.span)], 1 + text.count("\n", 0, front.span[0])
+        holes = blob_spans(raw) + [span for name, span in entry_spans(raw) if name in unshown]
+        chunks = cut_chunks(raw, Structure([], sorted(holes), ""), "", first_line)
         note.chunks += [chunk._replace(is_properties=True) for chunk in chunks]
     note.chunks += body
 

@@ -74,13 +74,19 @@ def _check_depth(raw: str) -> None:
             raise limits.past_limit(too_deep)
 
 
-def _salvage(raw: str) -> Iterator[tuple[str, object]]:
+def entry_spans(raw: str) -> Iterator[tuple[str, tuple[int, int]]]:
+    """Each top-level name, and where its entry lies."""
     entries = list(ENTRY.finditer(raw))
     for entry, end in zip(entries, [*(entry.start() for entry in entries[1:]), len(raw)], strict=False):
-        if loaded := _load(raw[entry.start() : end].replace("\t", "  ")):
+        yield name_key(entry[1]), (entry.start(), end)
+
+
+def _salvage(raw: str) -> Iterator[tuple[str, object]]:
+    for name, (start, end) in entry_spans(raw):
+        if loaded := _load(raw[start:end].replace("\t", "  ")):
             yield from loaded.items()
         else:
-            yield entry[1], [line.strip(" \t-\"'") for line in raw[entry.end() : end].split("\n")]
+            yield name, [line.strip(" \t-\"'") for line in raw[start:end].partition(":")[2].split("\n")]
 
 
 def _flatten(loaded: dict[str, object]) -> dict[str, list[str]]:
