@@ -86,7 +86,7 @@ class Mempalace(Tool):
 class SqliteGraphMemory(Tool):
     """With the same model as sgm's default, which it has no flag for."""
 
-    rounds = 3
+    rounds = 1
 
     def prepare(self):
         self.env["BRAIN_INDEX_DIR"] = str(self.home / "index")

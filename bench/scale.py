@@ -10,6 +10,7 @@ import statistics
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -88,7 +89,8 @@ def measure(folder, model):
     os.environ |= {"SGM_HOME": str(folder / "state"), "SGM_VAULT": str(vault)}
     first = timed([BIN / "sgm-index", "--model", model, "--no-vectors"])
     found |= {"first text index: s": first.seconds, "first text index: MB": first.megabytes}
-    fill_vectors(vault)
+    with ProcessPoolExecutor(1) as apart:  # a child inherits our peak memory, so we must stay small
+        apart.submit(fill_vectors, vault).result()
     stats = timed([BIN / "sgm-stats"])
     found |= {"stats: s": stats.seconds, "stats: MB": stats.megabytes}
     sync, walk = (

@@ -63,7 +63,8 @@ def test_every_line_is_json_rpc_whatever_the_code_page(vault, spawn):
         )
         assert reply["id"] == number
         assert "печь" in reply["result"]["content"][0]["text"]
-    assert server.communicate(timeout=60)[0] == b""
+    last = {"jsonrpc": "2.0", "id": 9, "method": "tools/call", "params": {"name": "memory_history"}}
+    assert "result" in json.loads(server.communicate(json.dumps(last).encode() + b"\n", timeout=60)[0])
 
 
 def test_a_server_answers_during_a_long_index_and_ends_with_its_stdin(vault, spawn):

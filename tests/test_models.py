@@ -1,13 +1,16 @@
 import shutil
+import threading
 
 import numpy as np
 import pytest
 from conftest import run
 from huggingface_hub import hf_hub_download
 
+from sgm import Memory
 from sgm.models.cache import folder_of
 from sgm.models.catalogue import PRESETS
 from sgm.models.encoder import LocalEncoder
+from sgm.models.network import Network
 from sgm.models.pace import Pace
 
 TEXTS = ["The kiln fires to cone ten.", "Deliveries go to the yard door, before noon, on any weekday. " * 5]
@@ -79,3 +82,20 @@ def test_the_runtime_keeps_no_telemetry(pottery, tmp_path, monkeypatch):
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
     assert pottery.json("ask", "kiln")["warnings"] == []
     assert list((tmp_path / "home").iterdir()) == []
+
+
+def test_the_model_never_takes_more_threads_than_it_is_given(vault, monkeypatch):
+    run_model, at_once, one_at_a_time = Network.run, [], threading.Lock()
+
+    def watched(network, ids):
+        at_once.append(
+            one_at_a_time.locked() or network._session.get_session_options().intra_op_num_threads != 1
+        )
+        with one_at_a_time:
+            return run_model(network, ids)
+
+    monkeypatch.setattr(Network, "run", watched)
+    vault.write({f"{n}.md": "word " * (n * 3) + str(n) for n in range(40)})
+    with Memory(vault.root, threads=1) as memory:
+        assert memory.sync(model="fast").embedded == 40
+    assert not any(at_once)

@@ -24,7 +24,15 @@ MOST_BUDGET = 16_000
 _READS = ToolAnnotations(read_only_hint=True, destructive_hint=False, open_world_hint=False)
 
 
-class _Server(MCPServer):
+class Server(MCPServer):
+    calls_ended = 0
+
+    async def call_tool(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return await super().call_tool(*args, **kwargs)
+        finally:
+            self.calls_ended += 1
+
     async def list_tools(self) -> list[Tool]:
         """Without the schema's titles and nulls, which would take half of the agent's listing."""
         tools = await super().list_tools()
@@ -48,8 +56,8 @@ def _lean(schema: dict[str, Any]) -> dict[str, Any]:
     return {**lean, **schema.get("anyOf", [{}])[0]}
 
 
-def build_server(memory_for: Callable[[Context], Memory], read_only: bool) -> MCPServer:
-    server = _Server(name="sgm", version=__version__, instructions=INSTRUCTIONS, log_level="WARNING")
+def build_server(memory_for: Callable[[Context], Memory], read_only: bool) -> Server:
+    server = Server(name="sgm", version=__version__, instructions=INSTRUCTIONS, log_level="WARNING")
 
     @contextmanager
     def using(context: Context) -> Iterator[Memory]:
