@@ -54,7 +54,7 @@ def fingerprint(*parts: str) -> str:
 
 def store(db: Connection, row: Row, is_over: bool) -> bool:
     """Whether the turn is new. One that `is_over` has another after it, so the transcript has all of it."""
-    inherited = """SELECT 1 FROM turns WHERE session_id = :session_id AND +identity IS NULL
+    inherited = """SELECT 1 FROM turns WHERE identity IS NULL AND +session_id = :session_id
                    AND byte_start <= :byte_start AND byte_end > :byte_start"""
     if is_refused(db, row):
         return False
