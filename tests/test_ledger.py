@@ -294,3 +294,9 @@ def test_a_reply_is_never_given_to_the_turn_before(transcript):
     stop(append(transcript, first[1:]), last_assistant_message="two")
     stop(append(transcript, second))
     assert told() == [("q1", "one"), ("Why does the <goal> tag fail?", "two")]
+
+
+@pytest.mark.parametrize("cwd", ["/a\ud800", "/a\0b"])
+def test_a_folder_name_that_no_disk_allows_loses_no_turn(transcript, cwd):
+    stop(append(transcript, exchange("Go", "Done.", cwd=cwd)))
+    assert told() == [("Go", "Done.")]

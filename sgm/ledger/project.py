@@ -9,6 +9,7 @@ OPT_OUT_FILE = ".sgm-no-turns"
 
 def project_root(cwd: str) -> str:
     """The repository that holds the folder, else the folder that the agent started in, else itself."""
+    cwd = cwd.encode("utf-8", "replace").decode()  # JSON can hold half of a surrogate pair, and a path cannot
     folder = Path(cwd)
     if "\0" in cwd or not folder.is_absolute():  # from another system
         return cwd
