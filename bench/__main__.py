@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from bench.clients import BIN, McpClient, percentile, timed
+from bench.clients import BIN, McpClient, percentile
 from bench.peers import PEERS, Sgm, SgmFast
 from eval.questions import read_questions
 from eval.tables import table
@@ -25,14 +25,14 @@ def recall_at_5(answer, question, names):
 
 
 def measure(tool, questions):
-    first, again = (timed(tool.index(), tool.env) for _ in range(2))
+    first, again = (tool.run(tool.index()) for _ in range(2))
     with open(tool.vault / questions[0].support[0], "a") as note:
         note.write("\nOne more sentence.\n")
-    edited = timed(tool.index(), tool.env)
-    asked = [timed(tool.ask(question.text), tool.env) for question in questions[: tool.rounds or 9]]
+    edited = tool.run(tool.index())
+    asked = [tool.run(tool.ask(question.text)) for question in questions[: tool.rounds or 9]]
     names, times, recalls = {note.name for note in tool.vault.rglob("*.md")}, [], []
     start = time.perf_counter()
-    with McpClient.start(tool.serve(), tool.env) as client:
+    with McpClient.start(tool.serve(), tool.env, tool.home) as client:
         client.call(tool.tool, **tool.arguments(questions[-1].text))
         started = time.perf_counter() - start
         for question in questions[: tool.rounds]:
@@ -63,7 +63,8 @@ def main():
     options = parser.parse_args()
     tools = {"sgm": (Sgm, BIN), "sgm fast": (SgmFast, BIN)}
     tools |= {
-        name: (PEERS[name], Path(venv, "bin")) for name, venv in (peer.split("=") for peer in options.peer)
+        name: (PEERS[name], Path(venv, "bin").absolute())
+        for name, venv in (peer.split("=") for peer in options.peer)
     }
     questions = [question for question in read_questions(options.set) if question.support][:200]
     results = {}

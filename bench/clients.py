@@ -18,11 +18,11 @@ class Run(NamedTuple):
     output: str
 
 
-def timed(command, env=None, stdin=b""):
+def timed(command, env=None, stdin=b"", cwd=None):
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         start = time.perf_counter()
         process = subprocess.Popen(
-            list(map(str, command)), env=env, stdin=subprocess.PIPE, stdout=output, stderr=errors
+            list(map(str, command)), env=env, cwd=cwd, stdin=subprocess.PIPE, stdout=output, stderr=errors
         )
         process.stdin.write(stdin)
         process.stdin.close()
@@ -63,9 +63,9 @@ class McpClient:
         self._send({"method": "notifications/initialized"})
 
     @classmethod
-    def start(cls, command, env=None):
+    def start(cls, command, env=None, cwd=None):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        return cls(subprocess.Popen(list(map(str, command)), env=env, **pipes))
+        return cls(subprocess.Popen(list(map(str, command)), env=env, cwd=cwd, **pipes))
 
     def call(self, tool, **arguments):
         result = self._request("tools/call", {"name": tool, "arguments": arguments})

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from huggingface_hub import constants, hf_hub_download
 
+from bench.clients import timed
 from sgm.home import model_cache
 
 _QUIET = {
@@ -20,10 +21,8 @@ _QUIET = {
 class Tool:
     """Each has its own home and its own copy of the vault."""
 
-    tool, rounds = (
-        "memory_recall",
-        None,
-    )  # `rounds` limits the questions for a tool that takes seconds over each
+    tool = "memory_recall"
+    rounds = None  # limits the questions, for a tool that takes seconds over each
 
     def __init__(self, programs: Path, home: Path, vault: Path):
         self.programs, self.home, self.vault = programs, home, vault
@@ -37,6 +36,9 @@ class Tool:
 
     def prepare(self):
         pass
+
+    def run(self, command):
+        return timed(command, self.env, cwd=self.home)  # some write files where they are started
 
     def arguments(self, question):
         return {"query": question}
