@@ -34,22 +34,18 @@ def verdict(found: Recall) -> str | None:
         return f"Nothing found.{lacking}"
     if found.confidence == "none":
         return f"Probably not in the vault.{lacking} The nearest notes follow."
-    return (
-        f"Low confidence: these may not answer it.{lacking}"
-        if found.confidence == "low"
-        else lacking.strip() or None
-    )
+    if found.confidence == "low":
+        return f"Low confidence: these may not answer it.{lacking}"
+    return lacking.strip() or None
 
 
 def standing(hit: Hit) -> str | None:
     """How a note stands in time, unless it is simply current."""
     if hit.status == "current":
         return None
-    label = (
-        f"{hit.status} by {hit.superseded_by}"
-        if hit.status == "superseded" and hit.superseded_by
-        else hit.status
-    )
+    label: str = hit.status
+    if hit.status == "superseded" and hit.superseded_by:
+        label += f" by {hit.superseded_by}"
     window = [f"{word} {day}" for word, day in (("from", hit.valid_from), ("until", hit.valid_to)) if day]
     if window and hit.status != "retracted":
         label += f", valid {' '.join(window)}"
@@ -115,16 +111,15 @@ def links_text(found: Json) -> str:
     for name in ("links", "backlinks", "unresolved", "tags", "route", "similar"):
         if name in found:
             every = [quoted(each["path"] if isinstance(each, dict) else each) for each in found[name]]
-            shown = list(within(every, 3000))
+            shown = _within(every, 3000)
             cut = f" [Cut: {len(every) - len(shown)} more.]" if len(every) > len(shown) else ""
             lines.append(f"{name}: {', '.join(shown) or 'none'}{cut}")
     return "\n".join(lines)
 
 
 def comparison_totals(compared: Json) -> str:
-    return "New in the top with the graph: {new_in_top}. Candidates that only it found: {added}.".format_map(
-        compared
-    )
+    new, added = compared["new_in_top"], compared["added"]
+    return f"New in the top with the graph: {new}. Candidates that only it found: {added}."
 
 
 def comparison_text(compared: Json) -> str:
@@ -134,16 +129,15 @@ def comparison_text(compared: Json) -> str:
     for side in ("direct", "associative"):
         lines = []
         for hit in compared[side]:
-            marks = [
-                quoted(hit["path"]),
-                *["new"] * hit["new"],
-                *[hit["status"]] * (hit["status"] != "current"),
-            ]
+            status = hit["status"] if hit["status"] != "current" else None
+            marks = filter(None, [quoted(hit["path"]), "new" if hit["new"] else None, status])
             text = f"\n{fenced(hit['snippet'])}" if hit["snippet"] and hit["path"] not in shown else ""
             lines.append(f"{hit['rank']}. {quoted(hit['title'])} ({', '.join(marks)}){text}")
             shown.add(hit["path"])
-        fitting = within(lines, 8000)
-        blocks += [f"\n{side.capitalize()}:", *fitting, *["[Cut.]"] * (fitting != lines)]
+        fitting = _within(lines, 8000)
+        blocks += [f"\n{side.capitalize()}:", *fitting]
+        if fitting != lines:
+            blocks.append("[Cut.]")
     return "\n".join(blocks)
 
 
@@ -155,16 +149,16 @@ def history_text(found: Json) -> str:
             line += f" by {quoted(entry['actor'])}, event {entry['event']}, reason {quoted(entry['reason'] or '')}"
         elif entry["moved_from"]:
             line += f" from {quoted(entry['moved_from'])}"
-        diff = entry.get("diff", "")
-        blocks.append(
-            line + (f"\n{fenced(diff[:800])}" if diff else "") + "\n[Diff cut.]" * (len(diff) > 800)
-        )
-    shown = within(blocks, 12_000)
-    cut = ["[Cut: there are older entries.]"] * (found["has_more"] or len(shown) < len(blocks))
-    return "\n".join([_PREFACE, *shown, *cut]) if blocks else "Nothing is recorded yet."
+        if diff := entry.get("diff"):
+            line += f"\n{fenced(diff[:800])}" + ("\n[Diff cut.]" if len(diff) > 800 else "")
+        blocks.append(line)
+    shown = _within(blocks, 12_000)
+    if found["has_more"] or len(shown) < len(blocks):
+        shown = [*shown, "[Cut: there are older entries.]"]
+    return "\n".join([_PREFACE, *shown]) if blocks else "Nothing is recorded yet."
 
 
-def within(texts: list[str], room: int) -> list[str]:
+def _within(texts: list[str], room: int) -> list[str]:
     """As many of the first texts as fit."""
     for count, text in enumerate(texts):
         room -= len(text) + 2

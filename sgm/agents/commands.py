@@ -41,10 +41,8 @@ def parse_hook(handler: object) -> tuple[dict[str, str], list[str]] | None:
         variables = {}
         while words and (assignment := re.fullmatch(r"([A-Z_]+)=(.*)", words[0], re.S)):
             variables[assignment[1]], words = assignment[2], words[1:]
-        is_ours = Path(words[0]).stem in ("sgm-hook", "sgm-turnstate-hook") or words[1:3] == [
-            "-m",
-            _MODULES["sgm-hook"],
-        ]
+        is_module = words[1:3] == ["-m", _MODULES["sgm-hook"]]
+        is_ours = Path(words[0]).stem in ("sgm-hook", "sgm-turnstate-hook") or is_module
     except (KeyError, IndexError, TypeError, ValueError, AttributeError):
         return None
     return (variables, words) if is_ours and not {"&&", "||", ";", "|"} & set(words) else None

@@ -9,6 +9,7 @@ from sgm.bundle import fenced, recall_text
 from sgm.ledger import queries
 from sgm.ledger.capture import capture
 from sgm.ledger.project import has_opted_out, project_root
+from sgm.ledger.recalls import not_yet_served
 from sgm.ledger.schema import ledger_path, open_ledger
 from sgm.ledger.words import CONTEXT_TAG
 from sgm.results import Json
@@ -67,9 +68,7 @@ def for_prompt(event: dict[str, str], vault: str | None) -> str:
             if hit.passages and hit.score >= _WORTH_ADDING * best
         }
     with open_ledger(patience=0.3) as db:
-        found.hits = [
-            hits[note] for note in queries.not_yet_served(db, event.get("session_id", ""), list(hits))
-        ]
+        found.hits = [hits[note] for note in not_yet_served(db, event.get("session_id", ""), list(hits))]
     found.warnings = []
     return (
         _output("UserPromptSubmit", f"From the user's notes, by sgm.\n{recall_text(found, 6000)}")

@@ -39,9 +39,8 @@ def check_hooks() -> Iterator[Check]:
 def _installed() -> Iterator[tuple[str, dict[str, str], list[str]]]:
     user = places("claude-code", None).settings
     for file in dict.fromkeys([user, *Path.cwd().glob(".claude/settings*.json")]):
-        with suppress(
-            OSError, ValueError, TypeError, AttributeError
-        ):  # the host reports its own broken settings
+        # The host reports its own broken settings.
+        with suppress(OSError, ValueError, TypeError, AttributeError):
             settings = jsonc.load(Path(str(file)).read_text("utf-8-sig"))
             if any(
                 name.startswith("sgm@") and is_on
@@ -91,8 +90,5 @@ def _run(event: str, variables: dict[str, str], words: list[str], folder: Path) 
         has_turn = bool(queries.turns(db))
     if os.environ.get("SGM_TURNS") or event == "UserPromptSubmit":
         return None
-    return (
-        None
-        if has_turn and (event == "Stop" or _PROMPT.encode() in done.stdout)
-        else "it runs, but does nothing"
-    )
+    has_worked = has_turn and (event == "Stop" or _PROMPT.encode() in done.stdout)
+    return None if has_worked else "it runs, but does nothing"

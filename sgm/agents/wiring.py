@@ -134,7 +134,7 @@ def _text(path: Path) -> str:
 def _edited(path: Path, change: Callable[[str], str]) -> Edit:
     try:
         text = _text(path)
-        mark = "\ufeff" * text.startswith("\ufeff")
+        mark = "\ufeff" if text.startswith("\ufeff") else ""
         return Edit(path, text, mark + change(text.removeprefix(mark)))
     except (ValueError, TypeError, AttributeError) as error:  # settings of a shape that no host would accept
         raise Conflict(f"{path} was left alone ({error}); correct it, and run this again") from error

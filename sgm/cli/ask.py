@@ -7,19 +7,9 @@ from typing import Any
 import click
 
 from sgm.bundle import comparison_text, comparison_totals, recall_text
-from sgm.cli.base import (
-    chosen_vault,
-    json_option,
-    one_line,
-    open_memory,
-    show,
-    show_json,
-    subcommand,
-    threads_option,
-    vault_option,
-    warn,
-)
+from sgm.cli.base import chosen_vault, json_option, open_memory, subcommand, threads_option, vault_option
 from sgm.cli.hits import hits_text
+from sgm.cli.output import one_line, show, show_json, warn
 from sgm.errors import VaultUnavailable
 from sgm.results import Json, Recall
 
@@ -106,7 +96,7 @@ def _recall(
 
 def _side_by_side(compared: Json) -> str:
     columns = (
-        [f"{hit['rank']}. {hit['title'][:30]}{' (new)' * hit['new']}" for hit in compared[side]]
+        [f"{hit['rank']}. {hit['title'][:30]}{' (new)' if hit['new'] else ''}" for hit in compared[side]]
         for side in ("direct", "associative")
     )
     rows = [one_line(f"{left:42}{right}") for left, right in zip_longest(*columns, fillvalue="")]

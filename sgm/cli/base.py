@@ -1,19 +1,18 @@
-"""What all commands share: their options, their output, and the one place where errors are printed."""
+"""What all commands share: their options, their memory, and the one place where errors are printed."""
 
 import atexit
 import errno
 import gc
 import io
-import json
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from sgm.bundle import printable
+from sgm.cli.output import note
 from sgm.errors import SgmError
 
 if TYPE_CHECKING:
@@ -96,43 +95,3 @@ def open_memory(vault: str | None, threads: int | None = None, moved_from: str |
     return click.get_current_context().with_resource(
         Memory(chosen_vault(vault), threads=threads, moved_from=moved_from)
     )
-
-
-def has_colour() -> bool:
-    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-
-
-def styled(text: str, **style: Any) -> str:
-    """Any text, made safe for a terminal."""
-    text = printable(text)
-    return click.style(text, **style) if style and has_colour() else text
-
-
-def one_line(text: str, **style: Any) -> str:
-    return styled(text.replace("\n", " "), **style)
-
-
-def show(text: str = "") -> None:
-    click.echo(text, color=has_colour())
-
-
-def show_json(value: object) -> None:
-    text = json.dumps(value, ensure_ascii=False, indent=2)
-    click.echo(
-        "".join(c if c == printable(c) else f"\\u{ord(c):04x}" for c in text)
-        if text != printable(text)
-        else text
-    )
-
-
-def note(text: str) -> None:
-    click.echo(one_line(text), err=True)
-
-
-def warn(warnings: Iterable[str]) -> None:
-    for warning in warnings:
-        note(f"warning: {warning}")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

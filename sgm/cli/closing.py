@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from sgm.cli.base import json_option, one_line, open_memory, show, show_json, subcommand, vault_option
+from sgm.cli.base import json_option, open_memory, subcommand, vault_option
+from sgm.cli.output import one_line, show, show_json
 from sgm.results import Json
 
 reason_option = click.option("--reason", help="Why. It is kept with the event.")

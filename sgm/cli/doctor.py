@@ -1,16 +1,7 @@
 import click
 
-from sgm.cli.base import (
-    chosen_vault,
-    json_option,
-    one_line,
-    open_memory,
-    show,
-    show_json,
-    subcommand,
-    vault_option,
-)
-from sgm.cli.stats import COLOURS
+from sgm.cli.base import chosen_vault, json_option, open_memory, subcommand, vault_option
+from sgm.cli.output import VERDICT_COLOURS, one_line, show, show_json
 from sgm.errors import SgmError
 from sgm.health.check import Check, summary, tried
 from sgm.results import Json
@@ -60,7 +51,7 @@ def _print(report: Json) -> None:
     for done in report["fixed"]:
         show(f"{one_line('done', fg='green')}  {one_line(done)}")
     for check in report["checks"]:
-        status = one_line(f"{check['status']:4}", fg=COLOURS[check["status"]])
+        status = one_line(f"{check['status']:4}", fg=VERDICT_COLOURS[check["status"]])
         show(f"{status}  {check['name']:10} {one_line(check['detail'])}")
         if check["cure"]:
             show(f"{'':17}{one_line('→ ' + check['cure'], bold=True)}")

@@ -1,8 +1,7 @@
-from datetime import datetime
-
 import click
 
-from sgm.cli.base import json_option, one_line, open_memory, show, show_json, styled, subcommand, vault_option
+from sgm.cli.base import json_option, open_memory, subcommand, vault_option
+from sgm.cli.output import local_time, one_line, show, show_json, styled
 from sgm.results import Json
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -25,10 +24,6 @@ def command(note: str | None, limit: int, vault: str | None, as_json: bool) -> N
         show(
             "Older entries follow with a larger --limit." if found["has_more"] else "Nothing is recorded yet."
         )
-
-
-def local_time(moment: str) -> str:
-    return datetime.fromisoformat(moment).astimezone().strftime("%Y-%m-%dT%H:%M:%S")
 
 
 def _print(entry: Json, most_lines: int) -> None:

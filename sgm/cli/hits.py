@@ -7,7 +7,7 @@ import textwrap
 from pathlib import Path
 
 from sgm.bundle import VIA, standing, verdict
-from sgm.cli.base import has_colour, one_line, styled
+from sgm.cli.output import has_colour, one_line, styled
 from sgm.language.question import question_terms
 from sgm.language.stems import stem
 from sgm.language.words import is_unspaced, words

@@ -5,19 +5,8 @@ from typing import Any
 
 import click
 
-from sgm.cli.base import (
-    counted,
-    json_option,
-    note,
-    one_line,
-    open_memory,
-    show,
-    show_json,
-    subcommand,
-    threads_option,
-    vault_option,
-    warn,
-)
+from sgm.cli.base import json_option, open_memory, subcommand, threads_option, vault_option
+from sgm.cli.output import counted, note, one_line, show, show_json, warn
 from sgm.results import Synced
 
 _QUIET_SECONDS = 15

@@ -4,7 +4,8 @@ from pathlib import Path
 import click
 
 from sgm.agents.hosts import HOSTS, places
-from sgm.cli.base import json_option, one_line, open_memory, show, show_json, styled, subcommand, vault_option
+from sgm.cli.base import json_option, open_memory, subcommand, vault_option
+from sgm.cli.output import one_line, show, show_json, styled
 
 
 @subcommand("sgm init claude-code --vault ~/notes --instructions --allow-reads")

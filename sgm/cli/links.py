@@ -1,6 +1,7 @@
 import click
 
-from sgm.cli.base import json_option, one_line, open_memory, show, show_json, subcommand, vault_option, warn
+from sgm.cli.base import json_option, open_memory, subcommand, vault_option
+from sgm.cli.output import one_line, show, show_json, warn
 
 
 @subcommand("sgm links Kiln\nsgm links Kiln --to Leeds")

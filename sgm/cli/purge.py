@@ -2,16 +2,8 @@ import sys
 
 import click
 
-from sgm.cli.base import (
-    counted,
-    json_option,
-    one_line,
-    open_memory,
-    show,
-    show_json,
-    subcommand,
-    vault_option,
-)
+from sgm.cli.base import json_option, open_memory, subcommand, vault_option
+from sgm.cli.output import counted, one_line, show, show_json
 from sgm.errors import BadInput
 
 

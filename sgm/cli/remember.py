@@ -3,7 +3,8 @@ from typing import Any
 
 import click
 
-from sgm.cli.base import json_option, one_line, open_memory, show, show_json, subcommand, vault_option
+from sgm.cli.base import json_option, open_memory, subcommand, vault_option
+from sgm.cli.output import one_line, show, show_json
 
 
 @subcommand('sgm remember "The fair mugs are due on 25 May." --supersedes "Fair deadline moved"')

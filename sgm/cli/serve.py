@@ -3,7 +3,8 @@ import socket
 
 import click
 
-from sgm.cli.base import note, open_memory, show_json, subcommand, threads_option, vault_option, warn
+from sgm.cli.base import open_memory, subcommand, threads_option, vault_option
+from sgm.cli.output import note, show_json, warn
 from sgm.server.lifetime import end_now
 
 

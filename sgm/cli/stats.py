@@ -2,22 +2,12 @@ from pathlib import Path
 
 import click
 
-from sgm.cli.base import (
-    chosen_vault,
-    counted,
-    json_option,
-    note,
-    one_line,
-    show,
-    show_json,
-    subcommand,
-    vault_option,
-)
+from sgm.cli.base import chosen_vault, json_option, subcommand, vault_option
+from sgm.cli.output import VERDICT_COLOURS, counted, note, one_line, show, show_json
 from sgm.errors import BadInput
 from sgm.results import Json
 from sgm.settings import choose_vault
 
-COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
 _THRESHOLDS = {
     "orphan-warn": "Percent of orphans that warns (5).",
     "orphan-fail": "Percent of orphans above which it fails (15).",
@@ -76,7 +66,7 @@ command.params += [
 def _print(stats: Json) -> None:
     show(f"{one_line(stats['notes_dir'], bold=True)}: {counted(stats['pages'], 'note')}\n")
     for metric in stats["metrics"]:
-        verdict = one_line(f"{metric['verdict']:4}", fg=COLOURS[metric["verdict"]])
+        verdict = one_line(f"{metric['verdict']:4}", fg=VERDICT_COLOURS[metric["verdict"]])
         value = f"{metric['value']:g}{'%' if metric['unit'] == '%' else ' '}"
         show(f"{verdict}  {metric['name']:14} {value:>7}  {one_line(metric['detail'], dim=True)}")
     for finding in stats["findings"].values():

@@ -1,16 +1,7 @@
 import click
 
-from sgm.cli.base import (
-    counted,
-    json_option,
-    one_line,
-    open_memory,
-    show,
-    show_json,
-    subcommand,
-    vault_option,
-    warn,
-)
+from sgm.cli.base import json_option, open_memory, subcommand, vault_option
+from sgm.cli.output import counted, one_line, show, show_json, warn
 
 _SHOWN = 15
 
@@ -41,10 +32,8 @@ def command(apply: bool, days: int, vault: str | None, as_json: bool) -> None:
     for title, lines in sections.items():
         if lines:
             show(one_line(f"{title} ({len(lines):,})", bold=True))
-            show(
-                "".join(f"  {one_line(line)}\n" for line in lines[:_SHOWN])
-                + "  … --json lists all\n" * bool(lines[_SHOWN:])
-            )
+            listed = [*lines[:_SHOWN], "… --json lists all"] if lines[_SHOWN:] else lines
+            show("".join(f"  {one_line(line)}\n" for line in listed))
     if found["event"]:
         show(f"Closed {counted(len(found['closed']), 'duplicate')} (sgm undo {found['event']} reverses this)")
     elif apply and found["duplicates"]:

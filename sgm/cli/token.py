@@ -1,6 +1,7 @@
 import click
 
-from sgm.cli.base import Group, json_option, note, one_line, open_memory, show, show_json, vault_option
+from sgm.cli.base import Group, json_option, open_memory, vault_option
+from sgm.cli.output import note, one_line, show, show_json
 from sgm.results import Json
 
 

@@ -7,7 +7,8 @@ from typing import BinaryIO, cast
 
 import click
 
-from sgm.cli.base import counted, json_option, note, open_memory, show, show_json, subcommand, vault_option
+from sgm.cli.base import json_option, open_memory, subcommand, vault_option
+from sgm.cli.output import counted, note, show, show_json
 from sgm.results import Json
 
 

@@ -3,8 +3,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sgm.cli.base import Group, counted, json_option, one_line, show, show_json, warn
-from sgm.cli.history import local_time
+from sgm.cli.base import Group, json_option
+from sgm.cli.output import counted, local_time, one_line, show, show_json, warn
 from sgm.results import Json
 
 if TYPE_CHECKING:
@@ -46,9 +46,11 @@ def command(session: str | None, project: str | None, count: int, stats: bool, a
 @command.command("import", example="sgm turns import ~/.claude/projects")
 @click.argument("paths", metavar="[PATH]...", nargs=-1)
 @json_option
-def import_transcripts(paths: tuple[str, ...], as_json: bool) -> None:
+def import_command(paths: tuple[str, ...], as_json: bool) -> None:
     """Read past transcripts, by default all of Claude Code's."""
-    report = open_turns().import_transcripts(paths)
+    from sgm.ledger.backfill import import_transcripts
+
+    report = import_transcripts(paths)
     warn(f"{each['path']} {each['reason']}" for each in report["skipped"])
     if as_json:
         show_json(report)
@@ -84,13 +86,10 @@ def _described(row: Json) -> str:
     lines = [f"{one_line(when, bold=True)}  {one_line(place, fg='cyan')}"]
     for name, text in fields.items():
         text = " ".join(text.split())
-        lines += [f"  {name:9}{one_line(text[:300])}{'…' * (len(text) > 300)}"] * bool(text)
-    return "\n".join(
-        [
-            *lines,
-            one_line(f"  evidence {row['evidence']} bytes {row['byte_start']}-{row['byte_end']}", dim=True),
-        ]
-    )
+        if text:
+            lines.append(f"  {name:9}{one_line(text[:300])}{'…' if text[300:] else ''}")
+    evidence = f"  evidence {row['evidence']} bytes {row['byte_start']}-{row['byte_end']}"
+    return "\n".join([*lines, one_line(evidence, dim=True)])
 
 
 def _print_stats(stats: Json) -> None:

@@ -4,7 +4,8 @@ import threading
 
 import click
 
-from sgm.cli.base import note, open_memory, subcommand, threads_option, vault_option
+from sgm.cli.base import open_memory, subcommand, threads_option, vault_option
+from sgm.cli.output import note
 from sgm.server.lifetime import end_now, end_with_parent
 
 

@@ -46,9 +46,8 @@ class Closer:
                 )
             end = valid_to or dates.today()
             _check_window(row, end)
-            return self._commit("close", reason, self._edit(row, {"valid_to": end}, reason)) | {
-                "valid_to": end
-            }
+            change = self._edit(row, {"valid_to": end}, reason)
+            return self._commit("close", reason, change) | {"valid_to": end}
 
     def retract(self, note: str, reason: str | None) -> Json:
         with self.journal.writing():

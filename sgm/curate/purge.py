@@ -9,8 +9,9 @@ from sgm.indexing.entry import make_entry
 from sgm.indexing.past import Past
 from sgm.recall.timeline import find_path
 from sgm.results import Json
-from sgm.store import events, index, keyword, snapshot, vectors, versions
+from sgm.store import events, vectors, versions
 from sgm.store.lineage import lineage, stays
+from sgm.store.scrubbing import scrub_index
 from sgm.store.versions import Version
 from sgm.vault.note import parse_note
 
@@ -34,14 +35,10 @@ def purge(journal: Journal, past: Past, name: str, dry_run: bool) -> Json:
                     events.erase(db, *stay, leave_no_trace=is_deleted)
                 versions.erase(db, doomed)
             vectors.forget(index_db, texts)
-            index.put(index_db, "snapshot", None)
-            keyword.compact(index_db)
         past.erase()
-        workspace.index.path.with_suffix(".corrupt").unlink(missing_ok=True)
-        snapshot.refresh(workspace.index, patience=60)
-        for pool in (workspace.history, workspace.index):
-            with pool.connection() as db:
-                scrub(db)
+        scrub_index(workspace.index)
+        with workspace.history.connection() as db:
+            scrub(db)
     return _report(path, own)
 
 

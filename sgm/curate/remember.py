@@ -142,5 +142,6 @@ def _rendered(draft: Draft, path: str, actor: str, old: NoteRow | None) -> bytes
         "supersedes": old and wikilink(old.path),
     }
     lines = [f"{name}: {yaml_value(value)}" for name, value in values.items() if isinstance(value, str)]
-    lines += [f"tags: [{', '.join(map(yaml_value, draft.tags))}]"] * bool(draft.tags)
+    if draft.tags:
+        lines.append(f"tags: [{', '.join(map(yaml_value, draft.tags))}]")
     return "\n".join(["---", *lines, ": ".join(MARK), "---", "", draft.text, ""]).encode()

@@ -41,9 +41,10 @@ def tidy(closer: Closer, recaller: Recaller, apply: bool, days: int) -> Json:
             "similar": _similar(db, view, recaller.nearest, current, groups),
             "unused": [row.path for row in current if _is_unused(db, row, days)],
         }
-    return report | (
-        _close(closer, closable) if apply and closable else {"closed": [], "event": None, "warnings": []}
-    )
+    report |= _close(closer, closable if apply else [])
+    if len(current) > COMPARED:
+        report["warnings"].append(f"only the newest {COMPARED:,} notes were searched for similar ones")
+    return report
 
 
 def _duplicates(db: Connection, current: list[NoteRow]) -> list[list[NoteRow]]:
@@ -71,13 +72,15 @@ def _closable(db: Connection, group: list[NoteRow]) -> list[tuple[str, str]]:
 
 
 def _close(closer: Closer, pairs: list[tuple[str, str]]) -> Json:
+    if not pairs:
+        return {"closed": [], "event": None, "warnings": []}
     changes, warnings = [], []
     with closer.journal.writing():
         for paths in pairs:
             try:
                 copy, keeper = map(closer.fresh, paths)
                 with closer.journal.workspace.index.read() as db:
-                    if any({copy.id, keeper.id} <= set(group) for group in notes.same_bodies(db, copy.id)):
+                    if notes.have_same_body(db, copy.id, keeper.id):
                         changes.append(closer.replacement(copy, keeper, _REASON, dates.today()))
             except (BadInput, Conflict) as error:
                 warnings.append(str(error))

@@ -11,9 +11,8 @@ def find_clusters(links: "networkx.DiGraph[str]") -> list[list[str]]:
     """Largest first, each with its best-linked note first. A note with no links is in none."""
     degree = dict(links.degree)
     by_degree = sorted((path for path in links if degree[path]), key=lambda path: (-degree[path], path))
-    number = {
-        path: at for at, path in enumerate(by_degree[:_CORE])
-    }  # sets of integers iterate alike in every run
+    # Sets of integers iterate alike in every run.
+    number = {path: at for at, path in enumerate(by_degree[:_CORE])}
     core: networkx.Graph[int] = networkx.Graph()
     core.add_edges_from((number[a], number[b]) for a in number for b in links.successors(a) if b in number)
     groups = networkx.community.louvain_communities(core, seed=0, threshold=1e-3) if len(core) else []

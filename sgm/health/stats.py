@@ -149,4 +149,4 @@ def _duplicates(found: Survey) -> Finding:
 
 
 def _notes(count: int) -> str:
-    return f"{count:,} note{'s' * (count != 1)}"
+    return f"{count:,} note{'' if count == 1 else 's'}"

@@ -51,7 +51,8 @@ def survey(vault: Path) -> Survey:
                 found.graph.add_edge(path, target)
             elif not target and not other_files.resolve(written, path):
                 sources = found.broken.setdefault(written.partition("#")[0].strip(), [])
-                sources += [path] * (sources[-1:] != [path])
+                if sources[-1:] != [path]:
+                    sources.append(path)
     return found
 
 

@@ -20,10 +20,6 @@ Progress = Callable[[str, int, int], None]  # what is counted, how many are done
 Recorder = Callable[[Connection, list[tuple[str, bytes | None]]], None]
 
 _BATCH_SECONDS = 0.5
-_LONG_SYNC = (
-    2000  # notes; with more to go, batches are longer, since each commit rewrites the same index pages
-)
-_LONG_BATCH_SECONDS = 1.5
 _BATCH_FILES = 1000
 _BATCH_BYTES = 8 * 2**20
 _TRIES = 3  # for a file that keeps changing while it is read
@@ -57,10 +53,10 @@ class Applier:
             removals, to_remove = to_remove[:_BATCH_FILES], to_remove[_BATCH_FILES:]
             batch = [] if to_remove else self._read_batch(to_read)
             with self.pool.write() as db:
-                index.size_cache(db, is_large=len(to_read) > _LONG_SYNC)
                 for path in self._commit(db, batch, removals):
                     tries[path] = tries.get(path, 1) + 1
-                    to_read += [path] * (tries[path] <= _TRIES)
+                    if tries[path] <= _TRIES:
+                        to_read.append(path)
                 index.put(db, "unread", len(to_read))
             if self.progress and plan.to_read:
                 self.progress("notes", max(len(plan.to_read) - len(to_read), 0), len(plan.to_read))
@@ -69,7 +65,7 @@ class Applier:
         with self.pool.read() as db:
             known = files.digests(db, islice(to_read, _BATCH_FILES))
         batch: list[_Read] = []
-        deadline = time.monotonic() + (_LONG_BATCH_SECONDS if len(to_read) > _LONG_SYNC else _BATCH_SECONDS)
+        deadline = time.monotonic() + _BATCH_SECONDS
         size = 0
         while to_read and len(batch) < _BATCH_FILES and size < _BATCH_BYTES and time.monotonic() < deadline:
             path = to_read.popleft()
@@ -104,7 +100,7 @@ class Applier:
 
     def _commit(self, db: Connection, batch: list[_Read], removals: list[str]) -> list[str]:
         """Checks again, now that no other writer can act. Returns the paths that must be read anew."""
-        known = files.digests(db, [*removals, *(read.path for read in batch)])
+        known = files.digests(db, (read.path for read in batch))
         if removals:
             removals = diff(self.source.list(removals), files.stamps(db, removals)).to_remove
         fresh = {

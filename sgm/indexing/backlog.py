@@ -11,6 +11,7 @@ from sgm.models.probes import PROBES
 from sgm.store import index, snapshot, vectors
 from sgm.store.pool import Pool
 
+CATCH_UP_SECONDS = 3  # of embedding, before a question is answered
 _SPARE_VECTORS = 2000  # kept for text that is gone: at least this many, or as many as are in use
 
 
@@ -72,9 +73,8 @@ class Embedder:
             if each.digest not in found
         }
         if texts:
-            longest_first = sorted(
-                texts, key=lambda digest: -len(texts[digest])
-            )  # so that the threads end together
+            # The longest go first, so that the threads end together.
+            longest_first = sorted(texts, key=lambda digest: -len(texts[digest]))
             matrix = self.encoder.passages([texts[digest] for digest in longest_first], self.pace)
             found |= zip(longest_first, map(vectors.packed, matrix), strict=True)
         with self.pool.write() as db:

@@ -26,14 +26,15 @@ def choose_model(state: Path, models: Models, name: str | None, url: str | None)
         if name not in PRESETS and Path(name).expanduser().is_dir():
             name = str(Path(name).expanduser().resolve())
         try:
-            models.encoder(settings.Settings("", name), wait=True)
+            models.local_encoder(name, wait=True)
         except ModelUnavailable:
             if name not in PRESETS or previous.model not in (None, name):
                 raise
     with settings.editing(state) as chosen:
         chosen.model, chosen.endpoint, chosen.dimensions = name, url, dimensions
-    is_switch = previous.model not in (None, name)
-    return [f"the model changed from {previous.model} to {name}, so the vectors are made anew"] * is_switch
+    if previous.model in (None, name):
+        return []
+    return [f"the model changed from {previous.model} to {name}, so the vectors are made anew"]
 
 
 def learn_language(state: Path, folder: Folder, paths: list[str]) -> list[str]:
@@ -45,9 +46,9 @@ def learn_language(state: Path, folder: Folder, paths: list[str]) -> list[str]:
         if chosen.model is not None:
             return []
         chosen.model = "multilingual" if is_foreign else "default"
-    return [
-        "this vault is mostly not English, so it gets the multilingual model (--model changes that)"
-    ] * is_foreign
+    if not is_foreign:
+        return []
+    return ["this vault is mostly not English, so it gets the multilingual model (--model changes that)"]
 
 
 def _languages(folder: Folder, paths: list[str]) -> Counter[str]:

@@ -8,7 +8,8 @@ from sgm.errors import Damaged, IndexDamaged
 from sgm.source import Listing
 from sgm.store import files, index, lineage, versions
 from sgm.store.pool import Pool
-from sgm.vault.folder import Folder, excluded_copies
+from sgm.vault.folder import Folder
+from sgm.vault.hiding import excluded_copies
 
 
 class HistoryRecorder:

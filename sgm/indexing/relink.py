@@ -14,10 +14,5 @@ def relink(db: Connection, rewritten: Iterable[int], changed_keys: Iterable[str]
     resolver = Resolver((name.alias, name.path) for name in names)
     ids = {name.path: name.note for name in names} | {link.source_path: link.source for link in affected}
     found = ((ids.get(resolver.resolve(link.written, link.source_path) or ""), link) for link in affected)
-    links.point(
-        db,
-        sorted(
-            ((to, link.source, link.position) for to, link in found if to != link.target),
-            key=lambda change: change[1:],
-        ),
-    )
+    changes = [(to, link.source, link.position) for to, link in found if to != link.target]
+    links.point(db, sorted(changes, key=lambda change: change[1:]))

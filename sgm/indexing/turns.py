@@ -20,7 +20,7 @@ def project_folder(root: str) -> str:
     return f"turns/{name}-{fingerprint(root)[:8]}"
 
 
-class Ledger:
+class LedgerSource:
     def __init__(self, db: Connection) -> None:
         self._db = db
         turns = queries.revisions(db)
@@ -39,10 +39,8 @@ class Ledger:
             raise FileNotFoundError(path)
         front, modified = {"title": " ".join(row["ask"][:200].split())[:80] or "(no prompt)"}, 0.0
         with suppress(ValueError, OverflowError, OSError):
-            front["date"], modified = (
-                dates.local_day(str(row["ts"])),
-                datetime.fromisoformat(str(row["ts"])).timestamp(),
-            )
+            modified = datetime.fromisoformat(str(row["ts"])).timestamp()
+            front["date"] = dates.local_day(str(row["ts"]))
         lines = [f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in front.items()]
         return Document(
             "\n".join(["---", *lines, "---", _body(row), ""]).encode(), self._stamps[path], modified

@@ -17,6 +17,7 @@ from sgm.source import Listing
 from sgm.store import files, index, selection, vectors
 from sgm.store.history import open_history
 from sgm.vault.folder import Folder
+from sgm.vault.ignore import HIDDEN
 
 
 class Workspace:
@@ -52,15 +53,15 @@ class Workspace:
             only, listing = None, self.folder.list()
         if only is None and not listing.stamps and not full:
             self._refuse_sudden_emptiness(listing)
-        is_new = listing.stamps and not settings.load(self.state).language
-        messages = learn_language(self.state, self.folder, list(listing.stamps)) if is_new else []
+        language, messages = settings.load(self.state).language, []
+        if listing.stamps and not language:
+            messages = learn_language(self.state, self.folder, list(listing.stamps))
+            language = settings.load(self.state).language
         recorder = HistoryRecorder(self.index, self.history, self.folder)
         if only is None and (listing.stamps or full):
             recorder.reconcile(listing)
-        language = settings.load(self.state).language or "english"
-        report = sync_text(
-            Applier(self.index, self.folder, language, recorder.record, progress), listing, only, full
-        )
+        applier = Applier(self.index, self.folder, language or "english", recorder.record, progress)
+        report = sync_text(applier, listing, only, full)
         report.warnings += messages + recorder.warnings
         if only is None and not listing.stamps:
             report.warnings.append(
@@ -96,7 +97,7 @@ class Workspace:
         """A vault that loses all its notes at once is more likely unmounted, or in mid-sync, than erased."""
         with self.index.read() as db:
             known, folder = selection.totals(db).notes, index.get(db, "folder")
-        is_excluded = any(reason != "hidden" for reason in listing.skipped.values())
+        is_excluded = any(reason != HIDDEN for reason in listing.skipped.values())
         if known == 0 or is_excluded or (known == 1 and folder == self.folder.identity()):
             return
         raise VaultEmptied(

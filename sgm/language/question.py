@@ -8,7 +8,7 @@ from sgm.language.stems import stem
 from sgm.language.stopwords import STOPWORDS
 from sgm.language.words import fold, is_unspaced, pairs, runs, words
 
-MAX_TERMS = 64
+_MOST_TERMS = 64
 _QUOTED = re.compile(r'["“„«「]([^"“”„«»「」]+)["”“»」]')
 _JOINED = re.compile(r"(?<![^\W_])[^\W_]+(?:(?:[-._/@]|::)[^\W_]+)+")
 
@@ -42,7 +42,7 @@ def question_terms(question: str, languages: Sequence[str]) -> list[Term]:
     for phrase in _QUOTED.findall(question) + _JOINED.findall(question):
         if len(parts := words(phrase)) > 1:
             found.append(make_term(phrase, parts, languages))
-    return list({term.forms: term for term in found}.values())[:MAX_TERMS]
+    return list({term.forms: term for term in found}.values())[:_MOST_TERMS]
 
 
 def _stopwords(question: list[str], languages: Sequence[str]) -> frozenset[str]:

@@ -41,11 +41,9 @@ def is_unspaced(word: str) -> bool:
 def runs(text: str) -> list[str]:
     """Folded words, with each stretch of an unspaced script still in one piece."""
     folded = fold(text)
-    return (
-        re.findall(_WORD if max(folded, default="") >= "\u0900" else _SIMPLE_WORD, folded)
-        if not folded.isascii()
-        else _ASCII_WORD.findall(folded)
-    )
+    if folded.isascii():
+        return _ASCII_WORD.findall(folded)
+    return re.findall(_WORD if max(folded) >= "\u0900" else _SIMPLE_WORD, folded)
 
 
 def pairs(run: str) -> list[str]:

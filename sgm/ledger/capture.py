@@ -38,13 +38,8 @@ def capture(
             if is_last or len(batch) >= _BATCH:
                 with transaction(db):
                     added += sum(store(db, row, is_over=row["byte_start"] != turn.start) for row in batch)
-                    place = (
-                        name,
-                        turn.start,
-                        _anchor(second, turn.start),
-                        turn.end if is_last and reply else None,
-                    )
-                    db.execute(_ADVANCE, place)
+                    stopped_at = turn.end if is_last and reply else None
+                    db.execute(_ADVANCE, (name, turn.start, _anchor(second, turn.start), stopped_at))
                 batch = []
     return added
 

@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterator
 
 from sgm.database import Connection
-from sgm.ledger.queries import LISTS, Json, decoded
+from sgm.ledger.queries import LISTS, decoded
 from sgm.ledger.redact import redact
 from sgm.ledger.rows import insert, is_refused
+from sgm.results import Json
 
 
 def every_turn(db: Connection) -> Iterator[Json]:

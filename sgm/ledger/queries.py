@@ -1,27 +1,23 @@
-"""Reading the ledger, and erasing from it."""
+"""Reading the ledger."""
 
 import json
 import os
-import time
 from collections import Counter
 from contextlib import suppress
 from typing import Any
 
-from sgm import dates
-from sgm.database import Connection, scrub, transaction
+from sgm.database import Connection
 from sgm.errors import BadInput
 from sgm.language.words import well_formed
 from sgm.ledger.project import last_part, project_root
-from sgm.ledger.redact import redact, safe
-from sgm.ledger.rows import fingerprint
+from sgm.ledger.redact import redact
+from sgm.results import Json
 
-Json = dict[str, Any]
 LISTS = ("files", "tools", "commands", "failed_commands", "decisions")
-SHOWN = (
+_SHOWN = (
     *("id", "session_id", "ts", "cwd", "project", "ask", "summary", *LISTS),
     *("evidence", "byte_start", "byte_end", "root", "branch"),
 )
-_SERVED_SECONDS = 30 * 86400
 
 
 def roots_of(db: Connection, project: str) -> list[str]:
@@ -79,57 +75,10 @@ def summary(db: Connection, rows: list[Json]) -> Json:
     }
 
 
-def forget(db: Connection, session: str) -> Json:
-    """Only hashes stay, so that no copy of these turns is ever stored again."""
-    found = find_session(db, session) if session else None
-    if (
-        found is None
-        and not db.execute(
-            "SELECT 1 FROM sgm_refused WHERE kind = 'session' AND value = ?", (well_formed(session),)
-        ).fetchone()
-    ):
-        raise BadInput(f"there is no session {session!r}; sgm turns lists them")
-    found = found or session
-    with transaction(db):
-        db.execute("INSERT OR IGNORE INTO sgm_refused VALUES ('session', ?)", (found,))
-        for mark in ("identity", "likeness"):
-            db.execute(
-                f"INSERT OR IGNORE INTO sgm_refused SELECT 'turn', {mark} FROM turns WHERE session_id = ?",
-                (found,),
-            )
-        erased = db.execute("DELETE FROM turns WHERE session_id = ?", (found,)).rowcount
-    scrub(db)
-    return {"session_id": found, "erased": erased}
-
-
-def record_comparison(db: Connection, compared: Json, source: str) -> None:
-    promoted = [hit["title"] for hit in compared["associative"] if hit["new"] and hit["graph"]]
-    db.execute(
-        """INSERT INTO ab_recall (ts, query, cand_added, new_in_top, promoted_via_graph, promoted_titles, source)
-           VALUES (?, ?, ?, ?, ?, ?, ?)""",
-        (
-            *(dates.now(), safe(compared["query"], 2000), compared["added"], compared["new_in_top"]),
-            *(len(promoted), redact(json.dumps(promoted, ensure_ascii=False)), well_formed(source)),
-        ),
-    )
-
-
-def not_yet_served(db: Connection, session: str, notes: list[str]) -> list[str]:
-    """Those of these notes that this conversation has not had, which now count as served."""
-    with transaction(db):
-        db.execute("DELETE FROM sgm_served WHERE at < ?", (time.time() - _SERVED_SECONDS,))
-        insert = "INSERT OR IGNORE INTO sgm_served VALUES (?, ?, ?)"
-        return [
-            note
-            for note in notes
-            if db.execute(insert, (well_formed(session), fingerprint(note), time.time())).rowcount
-        ]
-
-
 def _rows(db: Connection, where: str, values: list[Any]) -> list[Json]:
-    found = db.execute(f"SELECT {', '.join(SHOWN)}, identity FROM turns WHERE {where}", values)
-    rows = (decoded(dict(zip((*SHOWN, "identity"), row, strict=True))) for row in found)
-    return [{name: row[name] for name in SHOWN} for row in rows]
+    found = db.execute(f"SELECT {', '.join(_SHOWN)}, identity FROM turns WHERE {where}", values)
+    rows = (decoded(dict(zip((*_SHOWN, "identity"), row, strict=True))) for row in found)
+    return [{name: row[name] for name in _SHOWN} for row in rows]
 
 
 def decoded(row: Json) -> Json:

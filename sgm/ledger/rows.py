@@ -67,10 +67,8 @@ def store(db: Connection, row: Row, is_over: bool) -> bool:
     if known is None:
         return not db.execute(inherited, row).fetchone() and insert(db, row)
     number, evidence, start, end, answer_from, summary, decided = known
-    length, is_same_place = (
-        int(str(row["byte_end"])),
-        (evidence, start) == (row["evidence"], row["byte_start"]),
-    )
+    length = int(str(row["byte_end"]))
+    is_same_place = (evidence, start) == (row["evidence"], row["byte_start"])
     if (length < end) if is_same_place else (answer_from or not row["answer_from"]):
         return False  # an older view of it, or a copy that adds nothing
     if is_same_place and length == end and row["answer_from"] != "hook" and not is_over:

@@ -18,7 +18,7 @@ class Turn:
 
     def __init__(self, record: Record, prompt: str, start: int, end: int) -> None:
         self.uuid, self.session, self.time, self.cwd, self.branch = (
-            text_of(record, name) for name in ("uuid", "sessionId", "timestamp", "cwd", "gitBranch")
+            _text_of(record, name) for name in ("uuid", "sessionId", "timestamp", "cwd", "gitBranch")
         )
         self.origin = self.cwd  # as recorded; a hook may fill in a missing `cwd`
         self.prompts = [prompt]
@@ -39,22 +39,23 @@ class Turn:
 
     def add_reply(self, record: Record) -> None:
         for block in _blocks(record):
-            if block.get("type") == "text" and (text := text_of(block, "text").strip()):
+            if block.get("type") == "text" and (text := _text_of(block, "text").strip()):
                 self.texts = [*self.texts[-20:], text] if self.is_final else [text]
-                self.chatter += [text[:4000]] * (len(self.chatter) < 200)
+                if len(self.chatter) < 200:
+                    self.chatter.append(text[:4000])
                 self.is_final = True
             elif block.get("type") == "tool_use":
                 self._add_call(block)
                 self.is_final = False
 
     def _add_call(self, block: Record) -> None:
-        name, arguments = text_of(block, "name"), _part(block, "input")
-        call = text_of(block, "id") or str(len(self.edits) + len(self.commands))
+        name, arguments = _text_of(block, "name"), _part(block, "input")
+        call = _text_of(block, "id") or str(len(self.edits) + len(self.commands))
         self.tools[name] = None
         if name in _EDITORS and len(self.edits) < _MOST_ITEMS:
-            self.edits[call] = text_of(arguments, "file_path") or text_of(arguments, "notebook_path")
+            self.edits[call] = _text_of(arguments, "file_path") or _text_of(arguments, "notebook_path")
         elif name in ("Bash", "PowerShell") and len(self.commands) < _MOST_ITEMS:
-            self.commands[call] = text_of(arguments, "command")[:20_000]
+            self.commands[call] = _text_of(arguments, "command")[:20_000]
 
     def wake(self) -> None:
         if self.is_final:
@@ -69,7 +70,7 @@ def read_turns(file: BufferedIOBase, offset: int) -> Iterator[tuple[Turn, bool]]
     for line in file:
         start, offset = offset, offset + len(line)
         record = _parsed(line)
-        uuid = text_of(record, "uuid")
+        uuid = _text_of(record, "uuid")
         if record.get("isSidechain") or (turn and uuid and uuid in turn.seen):
             continue
         if record.get("type") == "user" and (prompt := _prompt(record)):
@@ -83,7 +84,7 @@ def read_turns(file: BufferedIOBase, offset: int) -> Iterator[tuple[Turn, bool]]
         yield turn, True
 
 
-def text_of(record: Record, name: str) -> str:
+def _text_of(record: Record, name: str) -> str:
     value = record.get(name)
     return value if isinstance(value, str) else ""
 
@@ -97,7 +98,7 @@ def _extend(turn: Turn, record: Record) -> bool:
         return True
     if record.get("type") == "user":
         results = [block for block in _blocks(record) if block.get("type") == "tool_result"]
-        turn.failed.update(text_of(block, "tool_use_id") for block in results if block.get("is_error"))
+        turn.failed.update(_text_of(block, "tool_use_id") for block in results if block.get("is_error"))
         if not results and (
             _is_from_a_machine(record) or "<task-notification" in str(record.get("message"))[:300]
         ):
@@ -106,7 +107,8 @@ def _extend(turn: Turn, record: Record) -> bool:
     queued = _part(record, "attachment")  # typed while the agent was at work
     if queued.get("type") == "queued_command" and queued.get("commandMode", "prompt") == "prompt":
         prompt = _prompt({"message": {"content": queued.get("prompt")}, "origin": queued.get("origin")})
-        turn.prompts += [prompt] * bool(prompt and prompt not in turn.prompts and len(turn.prompts) < 50)
+        if prompt and prompt not in turn.prompts and len(turn.prompts) < 50:
+            turn.prompts.append(prompt)
         return bool(prompt)
     return False
 
@@ -117,8 +119,8 @@ def _prompt(record: Record) -> str:
         return ""
     if any(block.get("type") == "tool_result" for block in blocks):
         return ""
-    typed = "\n".join(filter(None, (typed_text(text_of(block, "text")) for block in blocks)))
-    return typed or "[image]" * any(block.get("type") == "image" for block in blocks)
+    typed = "\n".join(filter(None, (typed_text(_text_of(block, "text")) for block in blocks)))
+    return typed or ("[image]" if any(block.get("type") == "image" for block in blocks) else "")
 
 
 def _is_from_a_machine(record: Record) -> bool:

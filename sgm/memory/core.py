@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 from sgm import settings
 from sgm.curate.journal import Journal
 from sgm.errors import BadInput, Forbidden, IndexDamaged, ModelUnavailable, StorageError, VaultUnavailable
+from sgm.indexing.backlog import CATCH_UP_SECONDS
 from sgm.indexing.past import Past
 from sgm.indexing.workspace import Workspace
 from sgm.memory.turns import Turns
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from sgm.indexing.watcher import Watcher
 
 Place = str | os.PathLike[str] | None
-CATCH_UP_SECONDS = 3
 
 _Memory = TypeVar("_Memory", bound="Core")
 _Arguments = ParamSpec("_Arguments")

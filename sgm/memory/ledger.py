@@ -2,6 +2,7 @@
 
 import os
 
+from sgm.ledger.backfill import import_transcripts
 from sgm.memory.core import Core
 from sgm.results import Json
 
@@ -15,7 +16,7 @@ class Ledger(Core):
     def import_turns(self, *paths: str | os.PathLike[str]) -> Json:
         """Read past transcripts, by default all of Claude Code's."""
         self._require_whole_vault()
-        return self._turns.import_transcripts(paths)
+        return import_transcripts(paths)
 
     def forget_turns(self, session: str) -> Json:
         """Erase a session's turns for good."""

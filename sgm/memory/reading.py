@@ -47,7 +47,8 @@ class Reading(Core):
         if request.known_at:
             with self._past.at(request.known_at) as past:
                 found = self._past_recaller.recall(request)
-                warnings += ["sgm had recorded no note by that time"] * (not past.list().stamps)
+                if not past.list().stamps:
+                    warnings.append("sgm had recorded no note by that time")
         else:
             found = self._recaller.recall(request)
             if sync == "hits" and found.hits:
@@ -58,7 +59,7 @@ class Reading(Core):
 
     def compare(self, question: str, **options: Any) -> Json:
         """`recall` without and with the graph. The outcome is kept in the ledger's `ab_recall` table."""
-        from sgm.ledger import queries
+        from sgm.ledger.recalls import record_comparison
         from sgm.ledger.schema import open_ledger
         from sgm.recall.compare import side_by_side
 
@@ -71,7 +72,7 @@ class Reading(Core):
                 # Words about turns must not outlast a session that is forgotten.
                 is_of_turns = options.get("source") == "turns"
                 kept = compared | {"query": "", "associative": []} if is_of_turns else compared
-                queries.record_comparison(db, kept, os.environ.get("AB_SOURCE") or self._journal.actor)
+                record_comparison(db, kept, os.environ.get("AB_SOURCE") or self._journal.actor)
         except (StorageError, OSError) as error:
             compared["warnings"].append(f"the comparison was not recorded: {error}")
         return compared

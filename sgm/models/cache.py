@@ -37,30 +37,29 @@ def folder_of(name: str) -> Path:
     return model_cache() / f"{label}-{hashlib.sha256(ascii(identity).encode()).hexdigest()[:10]}"
 
 
-def read_card(folder: Path) -> Card | None:
+def _read_card(folder: Path) -> Card | None:
     """None unless the model is there and whole."""
     try:
         card = Card(**json.loads((folder / "card.json").read_bytes()))
-        return (
-            card if all((folder / file).stat().st_size == size for file, size in card.sizes.items()) else None
-        )
+        is_whole = all((folder / file).stat().st_size == size for file, size in card.sizes.items())
+        return card if is_whole else None
     except (OSError, ValueError, TypeError):
         return None
 
 
 def is_ready(name: str) -> bool:
-    return read_card(folder_of(name)) is not None
+    return _read_card(folder_of(name)) is not None
 
 
 def prepare(name: str, again: bool = False) -> tuple[Path, Card]:
     folder = folder_of(name)
-    if not again and (card := read_card(folder)):
+    if not again and (card := _read_card(folder)):
         return folder, card
     published = Published(name)
     published.require("config.json")
     try:
         with locks.hold(folder.with_name(folder.name + ".lock"), patience=3600):
-            return folder, (not again and read_card(folder)) or _build(published, folder)
+            return folder, (not again and _read_card(folder)) or _build(published, folder)
     except ModelUnavailable:
         raise
     except Exception as error:  # each library that reads a damaged file has its own errors

@@ -7,6 +7,8 @@ from typing import Any
 
 from sgm.errors import ModelUnavailable
 
+WORDS_FILE = "words.bin"  # only our own conversions have it
+
 
 class Published:
     def __init__(self, name: str) -> None:

@@ -63,24 +63,21 @@ class Models:
         self.threads = min(threads or cores, cores)
         self.hurried = Pace(self.threads, is_hurried=True)
         self.background_threads = min(self.threads, max(cores // 2, 1))
-        self.patience: float | None = (
-            None  # how long a question waits for a model; None for as long as it takes
-        )
+        self.patience: float | None = None  # how long a question waits for a model, if not to the end
         self._encoders: dict[tuple[str, str | None, int | None], _Slot[Encoder]] = {}
         self._rerankers: dict[str, _Slot[Reranker]] = {}
 
     def encoder(self, chosen: Settings, wait: bool = False) -> Encoder:
         return self._encoder_slot(chosen).get(None if wait else self.patience)
 
+    def local_encoder(self, name: str, wait: bool = False) -> Encoder:
+        return self.encoder(Settings(vault="", model=name), wait)
+
     def preload(self, chosen: Settings) -> None:
         """Load a model that is on disk already, on another core, while the caller does something else."""
         slot = self._encoder_slot(chosen)
-        if (
-            not slot.is_loaded
-            and chosen.model
-            and not chosen.endpoint
-            and is_ready(PRESETS.get(chosen.model, chosen.model))
-        ):
+        name = None if chosen.endpoint else chosen.model
+        if name and not slot.is_loaded and is_ready(PRESETS.get(name, name)):
             threading.Thread(target=slot.fill).start()
 
     def _encoder_slot(self, chosen: Settings) -> _Slot[Encoder]:

@@ -10,6 +10,7 @@ from tokenizers import Tokenizer
 
 from sgm.errors import ModelUnavailable
 from sgm.models.cache import prepare
+from sgm.models.files import WORDS_FILE
 
 
 class Network:
@@ -31,7 +32,7 @@ class Network:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # it would keep one plan for every length of input
         options.log_severity_level = 4
-        if (folder / "words.bin").exists():  # our own conversion, in which there is nothing left to fuse
+        if (folder / WORDS_FILE).exists():  # our own conversion, in which there is nothing left to fuse
             options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         self._session = onnxruntime.InferenceSession(
             str(folder / "model.onnx"),
@@ -50,7 +51,6 @@ class Network:
             "token_type_ids": np.array([types], np.int64) if types else np.zeros_like(tokens),
             "position_ids": np.arange(len(ids), dtype=np.int64)[None],
         }
-        output: NDArray[np.float32] = self._session.run(None, {name: feed[name] for name in self._inputs})[0][
-            0
-        ]
+        outputs = self._session.run(None, {name: feed[name] for name in self._inputs})
+        output: NDArray[np.float32] = outputs[0][0]
         return output

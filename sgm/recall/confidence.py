@@ -68,5 +68,6 @@ def _proper_names(question: str, languages: list[str]) -> list[list[str]]:
         is_name = is_name and fold(word) not in STOPWORDS["english"] and word.lower() not in MONTHS
         if names[-1] and not (is_name and gap == " "):
             names.append([])
-        names[-1] += [fold(word)] * is_name
+        if is_name:
+            names[-1].append(fold(word))
     return [name for name in names if name]

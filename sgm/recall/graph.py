@@ -40,7 +40,7 @@ def expand(ranking: Ranking) -> None:
 
 def _damping(ranking: Ranking, note: int) -> float:
     degree = ranking.view.remembered(
-        ("degree", note), lambda: links.degree(ranking.db, note, 50 * HUB_DEGREE), lambda _: 0
+        ("degree", note), lambda: links.degree(ranking.db, note, 50 * HUB_DEGREE)
     )
     return math.sqrt(max(degree / HUB_DEGREE, 1))
 
@@ -49,10 +49,8 @@ def _keep_first(ranking: Ranking, note: int) -> None:
     """The graph adds, and never buries."""
     top = ranking.candidates[note]
     top.via, top.is_indirect = None, False
-    lead = max(
-        each.score for each in ranking.candidates.values() if each is not top or len(ranking.candidates) == 1
-    )
-    if len(ranking.candidates) > 1 and lead + 1e-3 > top.score:
+    lead = max((each.score for each in ranking.candidates.values() if each is not top), default=-math.inf)
+    if lead + 1e-3 > top.score:
         top.parts["best_direct"] = lead + 1e-3 - top.score
 
 
@@ -60,11 +58,9 @@ def _edges(ranking: Ranking, note: int, with_mentions: bool) -> list[Edge]:
     total, edges = ranking.view.remembered(
         ("links", note), lambda: _links(ranking, note), lambda found: len(found[1])
     )
-    mentioned = (
-        set(names.mentioned_by(ranking, note)).difference(edge.target for edge in edges)
-        if with_mentions
-        else ()
-    )
+    if not with_mentions:
+        return edges
+    mentioned = set(names.mentioned_by(ranking, note)).difference(edge.target for edge in edges)
     if not mentioned:
         return edges
     whole = total + MENTION_WEIGHT * len(mentioned)

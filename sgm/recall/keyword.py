@@ -1,52 +1,23 @@
 """BM25 of each chunk and of each whole note, from posting lists."""
 
 import math
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sgm.database import Connection
 from sgm.language.question import Term
+from sgm.recall.scores import Floats, Scores, counted, run_starts, summed
 from sgm.recall.view import View
 from sgm.store import keyword, selection
 from sgm.store.ids import NOTE_SHIFT, Ids, chunk_lengths, note_lengths, within
-
-Floats = NDArray[np.float64]
 
 K1, B = 1.8, 0.6  # notes repeat their subject more, and vary more in length, than BM25's usual documents
 NAME_WEIGHT = 4  # a word in the title or an alias counts as four in the text
 COMMON_SHARE = 0.03  # in a large vault, a term in more chunks than this costs much and tells little
 COMMON_CHUNKS = 3000  # but a shorter list is always read
 FEWEST_TERMS = 2
-
-
-@dataclass
-class Scores:
-    """Scores by ascending id."""
-
-    ids: Ids = field(default_factory=lambda: np.zeros(0, np.int64))
-    values: Floats = field(default_factory=lambda: np.zeros(0))
-
-    def top(self, count: int) -> dict[int, float]:
-        floor = np.partition(self.values, -count)[-count] if len(self.values) > count else -np.inf
-        chosen = np.flatnonzero(self.values >= floor)
-        chosen = chosen[np.argsort(-self.values[chosen], kind="stable")[:count]]
-        return dict(zip(self.ids[chosen].tolist(), self.values[chosen].tolist(), strict=True))
-
-    def between(self, low: int, high: int) -> dict[int, float]:
-        start, end = np.searchsorted(self.ids, (low, high + 1))
-        return dict(zip(self.ids[start:end].tolist(), self.values[start:end].tolist(), strict=True))
-
-    @cached_property
-    def best(self) -> float:
-        return float(self.values.max(initial=1e-9))
-
-    def best_by_note(self) -> "Scores":
-        notes = self.ids >> NOTE_SHIFT
-        starts = _starts(notes)
-        return Scores(notes[starts], np.maximum.reduceat(self.values, starts))
 
 
 @dataclass
@@ -83,7 +54,7 @@ def search(db: Connection, view: View, terms: list[Term]) -> Keyword:
     for term in common:  # rarest first, while the question has too little else to go on
         if sum(match is not None for match in found.values()) < FEWEST_TERMS:
             found[term] = _match(db, view, term)
-        elif not view.remembered(("has", term), partial(_is_in_view, db, view, term), lambda _: 0):
+        elif not view.remembered(("has", term), partial(_is_in_view, db, view, term)):
             found[term] = None
     matches = [match for match in found.values() if match]
     missing = [term for term in terms if term in found and found[term] is None]
@@ -92,8 +63,8 @@ def search(db: Connection, view: View, terms: list[Term]) -> Keyword:
         common=[term for term in common if term not in found],
         missing=missing,
         coverage=_coverage(view, matches, missing),
-        chunks=_summed([match.chunks for match in matches]),
-        notes=_summed([match.notes for match in matches]),
+        chunks=summed([match.chunks for match in matches]),
+        notes=summed([match.notes for match in matches]),
     )
 
 
@@ -118,9 +89,7 @@ def _coverage(view: View, matches: list[Match], missing: list[Term]) -> float:
     """A missing word weighs as much as the rarest."""
     words = [match for match in matches if not match.term.is_phrase]
     lacking = sum(not term.is_phrase for term in missing) * rarity(1, view.totals.notes)
-    held = _summed(
-        [Scores(match.chunks.ids, np.full(len(match.chunks.ids), match.rarity)) for match in words]
-    )
+    held = summed([Scores(match.chunks.ids, np.full(len(match.chunks.ids), match.rarity)) for match in words])
     return float(held.values.max()) / (sum(match.rarity for match in words) + lacking) if words else 0
 
 
@@ -130,8 +99,7 @@ def _too_common(db: Connection, view: View, terms: list[Term]) -> list[Term]:
     if chunks <= 3 * limit:
         return []
     reached = {
-        term: view.remembered(("reach", term.forms), partial(keyword.nth_chunk, db, term, limit), lambda _: 1)
-        or 0
+        term: view.remembered(("reach", term.forms), partial(keyword.nth_chunk, db, term, limit)) or 0
         for term in terms
         if not term.is_phrase
     }
@@ -150,14 +118,13 @@ def _scored(db: Connection, view: View, term: Term) -> Match | None:
     if not len(occurrences):
         return None
     total = view.totals
-    chunks, counts = _counted(occurrences)
+    chunks, counts = counted(occurrences)
     by_chunk = _saturated(counts, chunk_lengths(chunks) * total.chunks / max(total.words, 1))
-    starts = _starts(chunks >> NOTE_SHIFT)
+    starts = run_starts(chunks >> NOTE_SHIFT)
     notes = chunks[starts] >> NOTE_SHIFT
     counts = np.bincount(np.searchsorted(notes, in_text >> NOTE_SHIFT), minlength=len(notes))
-    counts[np.searchsorted(notes, in_names >> NOTE_SHIFT)] += (
-        NAME_WEIGHT  # once, however many chunks repeat it
-    )
+    # A name counts once, however many chunks repeat it.
+    counts[np.searchsorted(notes, in_names >> NOTE_SHIFT)] += NAME_WEIGHT
     by_note = _saturated(counts, note_lengths(chunks[starts]) * total.notes / max(total.words, 1))
     note_rarity = rarity(len(notes), total.notes)
     return Match(
@@ -170,26 +137,3 @@ def _scored(db: Connection, view: View, term: Term) -> Match | None:
 
 def _saturated(counts: Ids, relative_lengths: Floats) -> Floats:
     return counts * (K1 + 1) / (counts + K1 * (1 - B + B * relative_lengths))
-
-
-def _starts(ascending: Ids) -> Ids:
-    """Where each run of equal values begins."""
-    is_first = np.ones(len(ascending), bool)
-    is_first[1:] = ascending[1:] != ascending[:-1]
-    return np.flatnonzero(is_first)
-
-
-def _counted(ascending: Ids) -> tuple[Ids, Ids]:
-    starts = _starts(ascending)
-    return ascending[starts], np.concatenate((starts[1:], [len(ascending)])) - starts
-
-
-def _summed(parts: list[Scores]) -> Scores:
-    if not parts:
-        return Scores()
-    ids = np.concatenate([part.ids for part in parts])
-    order = np.argsort(ids, kind="stable")
-    starts = _starts(ids[order])
-    return Scores(
-        ids[order][starts], np.add.reduceat(np.concatenate([part.values for part in parts])[order], starts)
-    )

@@ -84,4 +84,4 @@ def _holders(ranking: Ranking, phrase: str, most: int) -> int:
         holders = len(set((chunks[within(chunks, ranking.view.allowed)] >> NOTE_SHIFT).tolist()))
         return holders if holders <= most and len(chunks) < limit else 0
 
-    return ranking.view.remembered(("holders", phrase, most), count, lambda _: 1)
+    return ranking.view.remembered(("holders", phrase, most), count)

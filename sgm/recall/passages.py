@@ -90,8 +90,7 @@ def matching_chunks(ranking: Ranking, note: int) -> dict[int, float]:
         near |= zip(ids.tolist(), (matrix @ dense.vector).tolist() if len(ids) else [], strict=True)
         for chunk, score in near.items():
             above = (score - floor) / max(nearest - floor, 0.05)
-            scores[chunk] += 0.05 + (
-                above / 2 if above > 0 else max(above / 100, -0.04)
-            )  # far ones still sort
+            # Those below the floor still sort among themselves.
+            scores[chunk] += 0.05 + (above / 2 if above > 0 else max(above / 100, -0.04))
     ranking.matching[note] = dict(sorted(scores.items(), key=lambda item: -item[1]))
     return ranking.matching[note]

@@ -1,7 +1,8 @@
 """One recall, from the question to the hits."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import islice
 
 from sgm.database import Connection
@@ -10,11 +11,12 @@ from sgm.language.question import question_terms
 from sgm.models.loader import Models
 from sgm.models.pace import Encoder
 from sgm.recall import confidence, dense, fusion, graph, keyword, names, passages, period
+from sgm.recall.hits import make_hit
 from sgm.recall.ranking import Candidate, Ranking
 from sgm.recall.request import MOST_HITS, Request
 from sgm.recall.succession import lift_successors
 from sgm.recall.view import View, Views
-from sgm.results import Hit, Json, Passage, Recall, Via
+from sgm.results import Recall
 from sgm.store import index, selection, snapshot, vectors
 from sgm.store.nearest import Nearest
 from sgm.store.pool import Pool
@@ -23,8 +25,14 @@ _WITHOUT_MEANING = "recall is by keyword and graph only"
 
 
 class Recaller:
-    def __init__(self, pool: Pool, encoder: Callable[[], Encoder], models: Models) -> None:
-        self.pool, self._encoder, self._models = pool, encoder, models
+    def __init__(
+        self,
+        pool: Pool,
+        encoder: Callable[[], Encoder],
+        models: Models,
+        backlog_cure: str = "sgm index finishes them",
+    ) -> None:
+        self.pool, self._encoder, self._models, self._backlog_cure = pool, encoder, models, backlog_cure
         self.views, self.nearest = Views(), Nearest(pool.path.parent)
 
     def recall(self, request: Request) -> Recall:
@@ -38,11 +46,11 @@ class Recaller:
                 lift_successors(ranking, limit, request.day) if request.question else _newest(ranking, limit)
             )
             chosen = passages.choose(ranking, order, request.budget)
-            found.hits = [_hit(ranking, each, chosen.get(each.note, []), request) for each in order]
+            found.hits = [make_hit(ranking, each, chosen.get(each.note, []), request) for each in order]
             found.added_by_graph = sum(each.parts.keys() == {"graph"} for each in ranking.candidates.values())
             found.missing_terms = confidence.missing_terms(ranking)
             found.confidence = confidence.judge(ranking, order) if request.question or not order else "high"
-            found.warnings += _shortcomings(db, ranking.view)
+            found.warnings += _shortcomings(db, ranking.view, self._backlog_cure)
         if self.nearest.lost_snapshot and snapshot.refresh(self.pool, check=True):
             found.warnings.append("the vector file was damaged, and has been rebuilt")
         return found
@@ -55,20 +63,16 @@ class Recaller:
             embedding = other_core.submit(encoder.query, request.question) if encoder else None
             matched = keyword.search(db, view, question_terms(request.question, view.languages))
         weighed = None
-        try:
+        with _going_on(warnings, _WITHOUT_MEANING):
             if embedding and (near := self.nearest.search(db, embedding.result(), pool, view.allowed)):
                 weighed = dense.weigh(db, embedding.result(), *near, steps.feedback)
-        except ModelUnavailable as error:
-            warnings.append(f"{_WITHOUT_MEANING}: {error}")
         ranking = Ranking(db, view, steps, request.question, matched, weighed)
         fusion.fuse(ranking, pool)
         if steps.rerank:
             from sgm.recall.rerank import rerank
 
-            try:
+            with _going_on(warnings, "the hits are not reranked"):
                 rerank(ranking, self._models)
-            except ModelUnavailable as error:
-                warnings.append(f"the hits are not reranked: {error}")
         if steps.dates:
             period.favour_period(ranking)
         if steps.names:
@@ -83,14 +87,21 @@ class Recaller:
         if vectors.model(db) is None:
             warnings.append(f"no note has vectors yet, so {_WITHOUT_MEANING}")
             return None
-        try:
+        with _going_on(warnings, _WITHOUT_MEANING):
             encoder = self._encoder()
             if encoder.key == vectors.model(db):
                 return encoder
             warnings.append(f"the vectors are another model's, so {_WITHOUT_MEANING}; run sgm index")
-        except ModelUnavailable as error:
-            warnings.append(f"{_WITHOUT_MEANING}: {error}")
         return None
+
+
+@contextmanager
+def _going_on(warnings: list[str], loss: str) -> Iterator[None]:
+    """When a model is unavailable, answer with the rest and say so."""
+    try:
+        yield
+    except ModelUnavailable as error:
+        warnings.append(f"{loss}: {error}")
 
 
 def _newest(ranking: Ranking, limit: int) -> list[Candidate]:
@@ -100,37 +111,7 @@ def _newest(ranking: Ranking, limit: int) -> list[Candidate]:
     return [ranking.candidate(note) for note in notes]
 
 
-def _hit(ranking: Ranking, candidate: Candidate, found: list[Passage], request: Request) -> Hit:
-    row = ranking.rows[candidate.note]
-    hit = Hit(row.path, row.title, round(candidate.score, 4), row.date, passages=found)
-    if candidate.via and candidate.is_indirect:
-        ranking.load([candidate.via[0]])
-        hit.via = Via(ranking.rows[candidate.via[0]].path, candidate.via[1])
-    validity = ranking.view.validity
-    hit.status, start, hit.valid_to, successor = validity.standing(row, request.day)
-    hit.superseded_by = successor.path if successor else validity.unknown.get(row.id)
-    is_plain = hit.status == "current" and not hit.valid_to
-    hit.valid_from, hit.reason = (row.valid_from, None) if is_plain else (start, row.reason)
-    if request.explain:
-        hit.explain = _explanation(ranking, candidate)
-    return hit
-
-
-def _explanation(ranking: Ranking, candidate: Candidate) -> Json:
-    """The parts are the very numbers that were added up to rank this hit."""
-    route: list[Json] = []
-    seen, step = {candidate.note}, candidate
-    while step.via and step.via[0] not in seen and (step.is_indirect or not route):
-        source, kind = step.via
-        ranking.load([source])
-        route.insert(0, {"from": ranking.rows[source].path, "kind": kind})
-        seen.add(source)
-        step = ranking.candidates.get(source) or Candidate(source)
-    parts = {name: round(value, 4) for name, value in candidate.parts.items()}
-    return {"parts": parts, "route": route, "time": candidate.time_rule}
-
-
-def _shortcomings(db: Connection, view: View) -> list[str]:
+def _shortcomings(db: Connection, view: View, backlog_cure: str) -> list[str]:
     unread, waiting, total = index.get(db, "unread"), vectors.backlog_size(db), selection.totals(db)
     warnings = []
     if unread is None:
@@ -140,7 +121,7 @@ def _shortcomings(db: Connection, view: View) -> list[str]:
     if waiting:
         warnings.append(
             f"{waiting:,} of {total.chunks:,} passages have no vectors yet and are found by keyword only; "
-            "sgm index finishes them"
+            + backlog_cure
         )
     if warnings and view.scope.bounds:  # the counts are the whole vault's
         warnings = ["indexing is under way, so some notes may be missed"]

@@ -90,7 +90,8 @@ class Validity:
             del waiting[note]
             for new in self._next[note] & waiting.keys():
                 waiting[new] -= 1
-                free += [new] * (waiting[new] == 0)
+                if not waiting[new]:
+                    free.append(new)
         if not waiting:
             return set()
         import networkx  # only for a vault that has a cycle

@@ -29,12 +29,14 @@ class View:
     _worked_out: dict[Hashable, Any] = field(default_factory=dict)
     _weight: int = 0
 
-    def remembered(self, key: Hashable, work: Callable[[], _Value], weigh: Callable[[_Value], int]) -> _Value:
+    def remembered(
+        self, key: Hashable, work: Callable[[], _Value], weigh: Callable[[_Value], int] | None = None
+    ) -> _Value:
         """For what many questions need, such as a hub's links. It lasts until a note changes."""
         value: _Value = self._worked_out.get(key, _UNKNOWN)
         if value is _UNKNOWN:
             value = work()
-            self._weight += 1 + weigh(value)
+            self._weight += 1 + (weigh(value) if weigh else 0)
             if self._weight > _MOST_WEIGHT:
                 self._worked_out, self._weight = {}, 0
             self._worked_out[key] = value

@@ -36,10 +36,8 @@ class Gate:
     def __init__(self, app: ASGIApp, memory: Memory, host: str, more_hosts: Iterable[str]) -> None:
         self._app, self._memory = app, memory
         self._is_public = host not in _LOOPBACK
-        self._hosts = {
-            name.lower()
-            for name in (*_LOOPBACK, host, *more_hosts, *[socket.gethostname()] * self._is_public)
-        }
+        own_names = [socket.gethostname()] if self._is_public else []
+        self._hosts = {name.lower() for name in (*_LOOPBACK, host, *more_hosts, *own_names)}
         self._in_flight = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

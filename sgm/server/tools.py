@@ -90,19 +90,10 @@ def build_server(memory_for: Callable[[Context], Memory], read_only: bool) -> Se
         query list the newest notes. current drops closed notes; as_of gives what was true on a date;
         known_at answers from the notes as they were at a time. source="turns" searches past agent
         sessions in this project, or in project ("*" for all)."""
-        options: dict[str, Any] = {
-            "limit": min(limit, MOST_HITS),
-            "budget": min(budget, MOST_BUDGET),
-            "sync": True,
-        }
+        options: dict[str, Any] = {"limit": min(limit, MOST_HITS), "budget": min(budget, MOST_BUDGET)}
         options |= {"folder": folder, "tag": tag, "where": where, "since": since, "until": until}
-        options |= {
-            "current": current,
-            "as_of": as_of,
-            "known_at": known_at,
-            "source": source,
-            "project": project,
-        }
+        options |= {"current": current, "as_of": as_of, "known_at": known_at}
+        options |= {"source": source, "project": project, "sync": True}
         with using(context) as memory:
             if mode == "ab":
                 return bundle.comparison_text(memory.compare(query, **options))

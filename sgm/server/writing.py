@@ -42,8 +42,10 @@ def add_writing_tools(server: MCPServer, using: Using) -> None:
                 force=force,
             )
         lines = [f"{'Wrote' if done['created'] else 'Already in'} {quoted(done['path'])} ({done['status']})."]
-        lines += [f"Event {done['event']}."] * bool(done["event"])
-        lines += ["If it is true again, repeat with force."] * (done["status"] in ("superseded", "ended"))
+        if done["event"]:
+            lines.append(f"Event {done['event']}.")
+        if done["status"] in ("superseded", "ended"):
+            lines.append("If it is true again, repeat with force.")
         if done["similar"]:
             lines.append(f"Similar notes: {', '.join(map(quoted, done['similar']))}.")
             lines.append("If this replaces one, call memory_close on it with superseded_by.")
@@ -66,10 +68,8 @@ def add_writing_tools(server: MCPServer, using: Using) -> None:
             if retract:
                 verb, done = "Retracted", memory.retract(note, reason=reason)
             elif superseded_by:
-                verb, done = (
-                    "Superseded",
-                    memory.supersede(note, by=superseded_by, reason=reason, valid_to=valid_to),
-                )
+                done = memory.supersede(note, by=superseded_by, reason=reason, valid_to=valid_to)
+                verb = "Superseded"
             else:
                 verb, done = "Closed", memory.close(note, reason=reason, valid_to=valid_to)
         return f"{verb} {quoted(done['path'])}. Event {done['event']}."

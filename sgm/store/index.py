@@ -61,11 +61,6 @@ def put(db: Connection, key: str, value: str | float | bytes | None) -> None:
     db.execute("REPLACE INTO meta VALUES (?, ?)", (key, value))
 
 
-def size_cache(db: Connection, is_large: bool) -> None:
-    """A long sync inserts all over the same few indexes. Nothing else is worth the memory."""
-    db.execute(f"PRAGMA cache_size = {-100_000 if is_large else -2000}")
-
-
 def generation(db: Connection) -> tuple[str, int]:
     """Changes whenever a note does."""
     return get(db, "epoch"), get(db, "generation")

@@ -10,7 +10,7 @@ from sgm.store.ids import Ids, parsed
 def postings(db: Connection, term: Term) -> tuple[Ids, Ids]:
     """A chunk id for each time that the term occurs: in notes' names, and in their text."""
     if term.is_phrase:
-        return _matching(db, f"name: ({_expression(term)})"), _matching(db, f"body: ({_expression(term)})")
+        return chunks_with(db, term, column="name"), chunks_with(db, term, column="body")
     query = """SELECT group_concat(doc) FILTER (WHERE col = 'name'), group_concat(doc) FILTER (WHERE col = 'body')
                FROM postings WHERE term = ?"""
     rows = [db.execute(query, form).fetchone() for form in term.forms]
@@ -31,9 +31,10 @@ def next_chunk(db: Connection, term: Term, start: int) -> int | None:
     return int(row[0]) if row else None
 
 
-def chunks_with(db: Connection, term: Term, limit: int) -> Ids:
+def chunks_with(db: Connection, term: Term, limit: int = -1, column: str | None = None) -> Ids:
+    expression = f"{column}: ({_expression(term)})" if column else _expression(term)
     query = "SELECT group_concat(rowid) FROM (SELECT rowid FROM terms WHERE terms MATCH ? LIMIT ?)"
-    return parsed(db.execute(query, (_expression(term), limit)).fetchone()[0])
+    return parsed(db.execute(query, (expression, limit)).fetchone()[0])
 
 
 def compact(db: Connection) -> None:
@@ -43,12 +44,6 @@ def compact(db: Connection) -> None:
 
 def verify(db: Connection) -> None:
     db.execute("INSERT INTO terms (terms) VALUES ('integrity-check')")
-
-
-def _matching(db: Connection, expression: str) -> Ids:
-    return parsed(
-        db.execute("SELECT group_concat(rowid) FROM terms WHERE terms MATCH ?", (expression,)).fetchone()[0]
-    )
 
 
 def _expression(term: Term) -> str:

@@ -74,9 +74,8 @@ def _origin(db: Connection, path: str, data: bytes, deleted: list[Version]) -> s
         is_namesake = basename(old.path) == basename(path)
         if (is_namesake or len(deleted) <= _FEW_DELETIONS) and not _is_taken(db, old.path, old.at + "."):
             theirs, ours = set(versions.content(db, old).split()), set(data.split())
-            if len(theirs & ours) > (_SAME_NAME_LIKENESS if is_namesake else _OTHER_NAME_LIKENESS) * len(
-                theirs | ours
-            ):
+            least = _SAME_NAME_LIKENESS if is_namesake else _OTHER_NAME_LIKENESS
+            if len(theirs & ours) > least * len(theirs | ours):
                 return old.path
     return None
 

@@ -9,7 +9,8 @@ import numpy as np
 from sgm.database import Connection
 from sgm.store import index, snapshot, vectors
 from sgm.store.ids import NOTE_SHIFT, Ids, Mask, within
-from sgm.store.snapshot import Pointer, Snapshot
+from sgm.store.mapped import Snapshot
+from sgm.store.snapshot import Pointer
 from sgm.store.vectors import Matrix
 
 _CHUNKS_PER_NOTE = 4  # one long note must not crowd out the rest

@@ -67,15 +67,15 @@ def facets(db: Connection, note: int) -> list[tuple[str, str]]:
     return db.execute("SELECT name, value FROM facets WHERE note = ?", (note,)).fetchall()
 
 
-def same_bodies(db: Connection, like: int | None = None) -> list[list[int]]:
-    """Groups of notes with the same text; with `like`, only that note's."""
-    same = (
-        "body_digest != ''"
-        if like is None
-        else f"body_digest = (SELECT body_digest FROM notes WHERE id = {like:d})"
-    )
-    query = f"SELECT json_group_array(id) FROM notes WHERE {same} GROUP BY body_digest HAVING count(*) > 1"
+def same_bodies(db: Connection) -> list[list[int]]:
+    """Groups of notes with the same text."""
+    query = "SELECT json_group_array(id) FROM notes WHERE body_digest != '' GROUP BY body_digest HAVING count(*) > 1"
     return [json.loads(row[0]) for row in db.execute(query)]
+
+
+def have_same_body(db: Connection, one: int, other: int) -> bool:
+    query = "SELECT count(DISTINCT body_digest) FROM notes WHERE id IN (?, ?)"
+    return bool(db.execute(query, (one, other)).fetchone()[0] == 1)
 
 
 def closed(db: Connection) -> list[NoteRow]:

@@ -5,7 +5,7 @@ import os
 import zlib
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,13 +14,10 @@ from sgm import locks
 from sgm.database import Connection
 from sgm.errors import StorageError
 from sgm.store import index, vectors
-from sgm.store.ids import Ids, Mask, within
 from sgm.store.pool import Pool
 from sgm.store.vectors import Matrix
 
 _LONGEST_TAIL = 8000  # newer vectors are scanned from SQLite, until there are this many
-_Subset = tuple[Mask, Ids, NDArray[np.int8] | None]  # a filter, its chunks, and their vectors if it is narrow
-_NARROW_SHARE = 0.05  # a filter that allows less than this scores its own rows and no others
 
 
 class Pointer(NamedTuple):
@@ -47,7 +44,7 @@ def is_intact(folder: Path, expected: Pointer) -> bool:
     return crc == expected.crc
 
 
-def is_due(db: Connection) -> bool:
+def _is_due(db: Connection) -> bool:
     current, live = pointer(db), vectors.count(db)
     if current is None:
         return live > _LONGEST_TAIL or (live > 0 and not vectors.backlog_size(db))
@@ -65,7 +62,7 @@ def refresh(pool: Pool, check: bool = False, patience: float = 0) -> bool:
         with pool.read() as db:
             current, epoch = pointer(db), index.get(db, "epoch")
             is_damaged = check and current is not None and not is_intact(folder, current)
-            is_wanted = is_damaged or is_due(db)
+            is_wanted = is_damaged or _is_due(db)
             written = _write(db, pool.path) if is_wanted else None
         if is_wanted:
             with pool.write() as db:
@@ -86,7 +83,7 @@ def _write(db: Connection, database: Path) -> Pointer | None:
     for ids, matrix in vectors.since(db, 0):
         if built is None:  # search is exact, so the graph is as slight as usearch allows
             built = Index(ndim=matrix.shape[1], metric="cos", dtype="i8", connectivity=2, expansion_add=2)
-        built.add(ids.astype(np.uint64), _int8(matrix), threads=1)
+        built.add(ids.astype(np.uint64), int8_scaled(matrix), threads=1)
     if built is None:
         return None
     data = built.save()
@@ -100,80 +97,7 @@ def _write(db: Connection, database: Path) -> Pointer | None:
     return Pointer(path.name, zlib.crc32(data), vectors.last_serial(db), len(built))
 
 
-def _int8(matrix: Matrix) -> NDArray[np.int8]:
+def int8_scaled(matrix: Matrix) -> NDArray[np.int8]:
     """Each vector fills the range. usearch's own cast wastes most of it."""
     largest = np.maximum(np.abs(matrix).max(axis=-1, keepdims=True), 1e-9)
     return np.asarray(np.rint(matrix * (127 / largest)), np.int8)
-
-
-class Snapshot:
-    """An open, memory-mapped snapshot."""
-
-    def __init__(self, path: Path, view: Any) -> None:
-        self._path, self._view = path, view
-        self._status = self._stat()
-        self._keys: Ids | None = None
-        self._subsets: list[_Subset] = []
-
-    @classmethod
-    def open(cls, folder: Path, expected: Pointer) -> "Snapshot | None":
-        from usearch.index import Index
-
-        if not is_intact(folder, expected):
-            return None
-        try:
-            view = Index.restore(str(folder / expected.file), view=True)
-        except (RuntimeError, ValueError):  # replaced since the check
-            return None
-        return None if view is None else cls(folder / expected.file, view)
-
-    def is_untouched(self) -> bool:
-        """Reading a mapped file that something has truncated would kill the process."""
-        return self._stat() == self._status
-
-    def nearest(self, query: Matrix, count: int, allowed: Mask | None) -> Ids:
-        """The `count` nearest chunks of allowed notes, nearest first."""
-        size = len(self._view)
-        if allowed is None:
-            return self._scan(query, min(count, size))
-        _, keys, rows = self._subset(allowed)
-        if not len(keys):
-            return keys
-        if rows is None:  # a wide filter: scan all, and mask
-            found = self._scan(query, min(2 * count * size // len(keys), size))
-            found = found[within(found, allowed)]
-            if len(found) >= min(count, len(keys)):
-                return found[:count]
-            rows = self._rows(keys)  # the nearest are nearly all outside the filter
-        return _nearest_among(keys, rows, query, count)
-
-    def _scan(self, query: Matrix, count: int) -> Ids:
-        return np.asarray(self._view.search(_int8(query), count, exact=True, threads=1).keys, np.int64)
-
-    def _subset(self, allowed: Mask) -> _Subset:
-        if known := next((each for each in self._subsets if each[0] is allowed), None):
-            return known
-        if self._keys is None:
-            self._keys = np.asarray(self._view.keys).astype(np.int64)
-        keys = self._keys[within(self._keys, allowed)]
-        subset = allowed, keys, self._rows(keys) if 0 < len(keys) < _NARROW_SHARE * len(self._keys) else None
-        self._subsets = [*self._subsets[-3:], subset]
-        return subset
-
-    def _rows(self, keys: Ids) -> NDArray[np.int8]:
-        return np.asarray(self._view.get(keys.astype(np.uint64)))
-
-    def _stat(self) -> tuple[int, int, int] | None:
-        try:
-            status = self._path.stat()
-        except OSError:
-            return None
-        return status.st_ino, status.st_size, status.st_ctime_ns
-
-
-def _nearest_among(keys: Ids, rows: NDArray[np.int8], query: Matrix, count: int) -> Ids:
-    from usearch.index import MetricKind, search
-
-    matches = search(rows, _int8(query), min(count, len(keys)), MetricKind.Cos, exact=True, threads=1)
-    found: Ids = keys[matches.keys.astype(np.int64)]
-    return found

@@ -5,16 +5,15 @@ import stat
 import sys
 import time
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from sgm.errors import Unparsable, VaultUnavailable
+from sgm.errors import VaultUnavailable
 from sgm.language.words import well_formed
 from sgm.settings import require_folder
-from sgm.source import Document, Listing, digest
+from sgm.source import Document, Listing
 from sgm.vault import limits
-from sgm.vault.ignore import HIDDEN, Rules, is_hidden
+from sgm.vault.ignore import HIDDEN, Rules
 
 NOTE_ENDINGS = (".md", ".canvas")
 _SYMLINK = "symbolic link, which sgm never follows"
@@ -102,7 +101,7 @@ class Folder:
             elif not (is_folder or name.lower().endswith(NOTE_ENDINGS) or entry.is_symlink()):
                 listing.others.append(path)
             elif reason := rules.reason(path, name, is_folder) or _oddity(entry, is_folder):
-                listing.skipped[well_formed(path) + "/" * is_folder] = reason
+                listing.skipped[well_formed(f"{path}/" if is_folder else path)] = reason
                 if not is_folder and reason != HIDDEN:
                     listing.others.append(path)
             elif is_folder:
@@ -121,26 +120,6 @@ class Folder:
                 listing.keep(path, _PLACEHOLDER)
         except OSError as error:
             listing.keep(path, f"cannot be read: {error.strerror}")
-
-
-def excluded_copies(folder: Folder, digests: dict[str, str]) -> dict[str, str]:
-    """Where these notes now lie, unchanged and under the same name, if the user's rules exclude that place."""
-    rules, wanted, found = Rules(folder.root), {os.path.basename(path) for path in digests}, {}
-    by_digest = {held: path for path, held in digests.items()}
-    for parent, folders, names in os.walk(folder.root) if rules.are_the_users else ():
-        folders[:] = [name for name in folders if not is_hidden(name) and name != "node_modules"]
-        for path in (
-            Path(parent, name).relative_to(folder.root).as_posix() for name in wanted.intersection(names)
-        ):
-            if (
-                path not in digests
-                and rules.leaves_out(path)
-                and well_formed(path) == path
-                and (folder.root / path).is_file()
-            ):
-                with suppress(OSError, Unparsable, KeyError):
-                    found[by_digest[digest(folder.read(path).data)]] = path
-    return found
 
 
 def _add(listing: Listing, path: str, file: "os.DirEntry[str] | Path") -> None:

@@ -27,8 +27,8 @@ class Frontmatter:
     problem: str | None = None
     lists: set[str] = field(default_factory=set)  # the names whose value is a YAML list
 
-    def first(self, *names: str) -> str | None:
-        return next((value for name in names for value in self.values.get(name, ())), None)
+    def first(self, name: str) -> str | None:
+        return next(iter(self.every(name)), None)
 
     def every(self, *names: str) -> list[str]:
         return [value for name in names for value in self.values.get(name, ())]

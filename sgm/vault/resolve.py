@@ -36,8 +36,6 @@ class _Namesakes:
         written = target.partition("#")[0].strip()
         if not written:
             return source
-        if not self._aliased and not self._files:
-            return None
         if len(self._files) == 1 and "/" not in written:  # by far the commonest case
             (paths,) = self._files.values()
             return _best_spelled(paths, written)

@@ -1,0 +1,59 @@
+"""Scores by id, as sorted arrays."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sgm.store.ids import NOTE_SHIFT, Ids
+
+Floats = NDArray[np.float64]
+
+
+@dataclass
+class Scores:
+    ids: Ids = field(default_factory=lambda: np.zeros(0, np.int64))  # ascending
+    values: Floats = field(default_factory=lambda: np.zeros(0))
+
+    def top(self, count: int) -> dict[int, float]:
+        floor = np.partition(self.values, -count)[-count] if len(self.values) > count else -np.inf
+        chosen = np.flatnonzero(self.values >= floor)
+        chosen = chosen[np.argsort(-self.values[chosen], kind="stable")[:count]]
+        return dict(zip(self.ids[chosen].tolist(), self.values[chosen].tolist(), strict=True))
+
+    def between(self, low: int, high: int) -> dict[int, float]:
+        start, end = np.searchsorted(self.ids, (low, high + 1))
+        return dict(zip(self.ids[start:end].tolist(), self.values[start:end].tolist(), strict=True))
+
+    @cached_property
+    def best(self) -> float:
+        return float(self.values.max(initial=1e-9))
+
+    def best_by_note(self) -> "Scores":
+        notes = self.ids >> NOTE_SHIFT
+        starts = run_starts(notes)
+        return Scores(notes[starts], np.maximum.reduceat(self.values, starts))
+
+
+def run_starts(ascending: Ids) -> Ids:
+    """Where each run of equal values begins."""
+    is_first = np.ones(len(ascending), bool)
+    is_first[1:] = ascending[1:] != ascending[:-1]
+    return np.flatnonzero(is_first)
+
+
+def counted(ascending: Ids) -> tuple[Ids, Ids]:
+    starts = run_starts(ascending)
+    return ascending[starts], np.concatenate((starts[1:], [len(ascending)])) - starts
+
+
+def summed(parts: list[Scores]) -> Scores:
+    if not parts:
+        return Scores()
+    ids = np.concatenate([part.ids for part in parts])
+    order = np.argsort(ids, kind="stable")
+    starts = run_starts(ids[order])
+    return Scores(
+        ids[order][starts], np.add.reduceat(np.concatenate([part.values for part in parts])[order], starts)
+    )
