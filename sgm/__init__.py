@@ -4,18 +4,18 @@
 """
 
 from sgm.errors import SgmError
+from sgm.version import __version__
 
-__version__ = "1.0.0"
-__all__ = ["Memory", "SgmError"]
+__all__ = ["Memory", "SgmError", "__version__"]
 
 TYPE_CHECKING = False  # importing `typing` for this would slow every hook
 if TYPE_CHECKING:
-    from sgm.memory import Memory
+    from sgm.api import Memory
 
 
 def __getattr__(name: str) -> object:
     if name == "Memory":
-        from sgm.memory import Memory
+        from sgm.api import Memory
 
         return Memory
     raise AttributeError(f"module 'sgm' has no attribute {name!r}")

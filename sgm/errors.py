@@ -1,5 +1,8 @@
 """The error tree. Each message names the cause and the cure."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class SgmError(Exception):
     """Anything that sgm refuses or cannot do."""
@@ -38,7 +41,7 @@ class Conflict(SgmError):
 
 
 class StorageError(SgmError):
-    """A state file cannot be used: locked, read-only, too new, or on a full disk."""
+    """A file cannot be used: missing, locked, read-only, too new, or on a full disk."""
 
 
 class Damaged(StorageError):
@@ -47,3 +50,16 @@ class Damaged(StorageError):
 
 class IndexDamaged(Damaged):
     """A derived database is corrupt, and can be built again."""
+
+
+@contextmanager
+def os_errors_explained() -> Iterator[None]:
+    """Turn the system's errors into ours. A closed pipe is no failure, and passes through."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        cure = "check the path, its permissions and the free space"
+        raise StorageError(f"{place}{error.strerror or error}; {cure}") from error

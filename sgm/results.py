@@ -44,11 +44,11 @@ class Recall:
     missing_terms: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     hits: list[Hit] = field(default_factory=list)
-    added_by_graph: int = field(default=0, repr=False)  # candidates that no other leg proposed
+    _added_by_graph: int = field(default=0, repr=False)  # candidates that no other leg proposed
 
     def to_dict(self) -> Json:
         found = asdict(self)
-        del found["added_by_graph"]
+        del found["_added_by_graph"]
         for hit in found["hits"]:
             if hit["explain"] is None:
                 del hit["explain"]

@@ -87,3 +87,29 @@ def test_help_loads_nothing_heavy():
 def test_mcp_test_prints_one_bundle(pottery):
     assert "gas kiln" in run("sgm-mcp", "--vault", pottery.root, "--test", "kiln").stdout
     assert json.loads(pottery.run("read", "Leeds", "--json").stdout)["path"] == "places/Leeds.md"
+
+
+def test_a_typo_gets_a_suggestion():
+    done = run("sgm", "histroy")
+    assert (done.returncode, "Did you mean 'history'?" in done.stderr) == (2, True)
+
+
+def test_stats_that_cannot_run_is_no_mere_warning(tmp_path):
+    done = run("sgm-stats", tmp_path / "nowhere")
+    assert (done.returncode, "is not a folder" in done.stderr) == (2, True)
+
+
+def test_a_folder_may_be_typed_in_any_case(vault):
+    vault.index({"Projects/Öfen/a.md": "owl", "Memory/b.md": "owl", "c/x.md": "owl", "C/y.md": "owl"})
+    assert vault.found("owl", folder="projects/öfen") == ["Projects/Öfen/a.md"]
+    assert vault.found("owl", folder="c") == ["c/x.md"]
+    assert vault.memory.remember("Herons wade")["path"] == "Memory/Herons wade.md"
+    assert vault.memory.remember("Elks", folder="projects/new")["path"] == "Projects/new/Elks.md"
+    assert vault.memory.confined("projects").recall("owl", folder="Projects").hits == []
+    assert "has no folder projcts" in vault.run("token", "add", "bot", "--folder", "projcts").stderr
+
+
+def test_the_answers_file_gets_no_escapes(vault, tmp_path):
+    vault.index({".obsidian/app.json": "{}", "a.md": "The kilns glow"})
+    on_a_terminal("ask", "--vault", vault.root, "kiln", BRAIN_ANSWER_OUT=str(tmp_path / "answer"))
+    assert (tmp_path / "answer").read_text().endswith("1. a\n   a.md:1\n   │ The kilns glow\n")

@@ -26,6 +26,7 @@ def test_the_official_client_gets_a_bundle(pottery, mode):
         assert '"teams/Glaze.md"' in agent.call("memory_links", note="Kiln")
         assert "outside the vault" in agent.refusal("memory_read", note="../x")
         assert "empty" in agent.refusal("memory_recall", query=" ")
+        assert 'no argument "tags"' in agent.refusal("memory_recall", query="kiln", tags=["glaze"])
 
 
 def test_a_running_server_sees_new_notes_and_caps_a_flood(vault):

@@ -92,3 +92,10 @@ def test_one_odd_file_never_stops_a_run(vault):
     assert (report.added, len(report.skipped)) == (2, 4)
     assert len(vault.index().skipped) == 4
     json.dumps(report.to_dict(), ensure_ascii=False).encode()
+
+
+def test_no_name_behind_a_symbolic_link_is_respelled(tmp_path):
+    (tmp_path / "outside/Secret").mkdir(parents=True)
+    (tmp_path / "vault").mkdir()
+    (tmp_path / "vault/Out").symlink_to(tmp_path / "outside")
+    assert folder_as_spelled(tmp_path / "vault", "out/secret") == "Out/secret"

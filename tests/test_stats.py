@@ -73,3 +73,14 @@ def test_the_page_in_a_browser(vault, tmp_path):
     assert not re.search("<script|<img|https?://", dom)
     assert "&lt;/title&gt;&lt;/svg&gt;&lt;script&gt;" in dom
     assert len(re.findall(r'<a href="obsidian://open\?path=[^"]+"><title>', dom)) == 4
+
+
+def test_a_bug_in_the_parser_costs_one_note_and_no_run(vault, monkeypatch):
+    monkeypatch.setattr("sgm.vault.note.read_canvas", lambda _: 1 / 0)
+    assert vault.index({"a.md": "owl", "b.canvas": "{}"}).skipped[0]["path"] == "b.canvas"
+    assert "please report" in vault.memory.stats()["findings"]["skipped"]["examples"][0]["detail"]
+
+
+def test_a_bad_date_of_update_is_reported(vault):
+    vault.write({"concepts/a.md": "---\nupdated: 2026-02-30\n---\nowl"})
+    assert "not a real date" in vault.memory.stats()["findings"]["problems"]["examples"][0]["detail"]

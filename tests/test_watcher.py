@@ -14,8 +14,8 @@ from sgm.indexing import changes
 @pytest.fixture
 def watched(vault):
     vault.index({"glaze.md": "owl", "sub/kiln.md": "elk"})
-    with vault.memory.watch() as watcher:
-        eventually(watcher._has_synced.is_set)
+    with vault.memory.watch():
+        eventually(vault.memory._watcher._has_synced.is_set)
         yield vault
 
 
@@ -82,8 +82,8 @@ def test_at_the_watch_limit_it_polls_and_says_so(vault, monkeypatch, caplog):
 
     monkeypatch.setattr(changes.Observer, "start", refuse)
     vault.index({"a.md": "owl"})
-    with vault.memory.watch() as watcher:
-        eventually(watcher._has_synced.is_set)
+    with vault.memory.watch():
+        eventually(vault.memory._watcher._has_synced.is_set)
         vault.write({"b.md": "heron"})
         comes_to(vault, "heron", ["b.md"])
     assert "polling" in caplog.text
@@ -93,8 +93,8 @@ def test_an_idle_vault_causes_no_work(tmp_path, monkeypatch):
     monkeypatch.setenv("SGM_HOME", str(tmp_path / "vault" / "state"))
     vault = Vault(tmp_path / "vault")
     vault.index({"a.md": "owl"}, vectors=True)
-    with vault.memory.watch() as watcher:
-        eventually(watcher._has_synced.is_set)
+    with vault.memory.watch():
+        eventually(vault.memory._watcher._has_synced.is_set)
         time.sleep(0.5)
         syncs = []
         monkeypatch.setattr(vault.memory._workspace, "sync_text", lambda *args, **kwargs: syncs.append(args))

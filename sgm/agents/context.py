@@ -53,9 +53,9 @@ def for_prompt(event: dict[str, str], vault: str | None) -> str:
     ):
         return ""
     os.environ["HF_HUB_OFFLINE"] = "1"  # a prompt never waits for a download
-    from sgm.memory import Memory
+    from sgm.memory import VaultMemory
 
-    with Memory(vault) as memory:
+    with VaultMemory(vault) as memory:
         found = memory.recall(
             prompt, limit=_PROMPT_NOTES, budget=_PROMPT_BUDGET, current=True, rerank=False, sync="hits"
         )

@@ -18,6 +18,8 @@ class Places(NamedTuple):
 
 def places(host: str, project: Path | None) -> Places:
     """For every project, or for one."""
+    if host not in HOSTS:
+        raise BadInput(f"there is no host {host!r}; choose from {', '.join(HOSTS)}")
     home = Path.home()
     config = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config")
     if host == "claude-code" and project:

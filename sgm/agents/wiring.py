@@ -4,16 +4,16 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import tomlkit
 
 from sgm.agents import jsonc
 from sgm.agents.commands import environment, hook_command, parse_hook, program
+from sgm.agents.edits import Edit, diff, edited, write
 from sgm.agents.hook import DEADLINES
 from sgm.agents.hosts import places
-from sgm.errors import Conflict
-from sgm.home import replace_file
+from sgm.results import Json
 
 NAME = "sgm"
 EVENTS = {"Stop": "stop", "SessionStart": "session-start", "UserPromptSubmit": "prompt"}
@@ -29,12 +29,6 @@ INSTRUCTIONS = """\
 _BLOCK = re.compile(r"\n?<!-- sgm -->\r?\n.*?<!-- /sgm -->\r?\n?", re.S)
 
 
-class Edit(NamedTuple):
-    path: Path
-    before: str
-    after: str
-
-
 @dataclass
 class Wiring:
     host: str
@@ -44,7 +38,27 @@ class Wiring:
     instructions: bool = False
     allow_reads: bool = False
 
-    def edits(self) -> list[Edit]:
+    def apply(self, dry_run: bool) -> Json:
+        edits = self._edits()
+        for edit in () if dry_run else edits:
+            write(edit)
+        return {
+            "host": self.host,
+            "changed": [str(edit.path) for edit in edits],
+            "dry_run": dry_run,
+            "diffs": {str(edit.path): diff(edit) for edit in edits} if dry_run else {},
+            "warnings": self._unusable(),
+        }
+
+    def _unusable(self) -> list[str]:
+        where, warnings = places(self.host, self.project), []
+        if self.instructions and not where.instructions:
+            warnings.append(f"{self.host} has no file of instructions here, so none were added")
+        if (self.prompt_hook or self.allow_reads) and not where.settings:
+            warnings.append("only claude-code has hooks and permissions to set, so none were added")
+        return warnings
+
+    def _edits(self) -> list[Edit]:
         """All are worked out before any is written, so that one unreadable file changes nothing."""
         where = places(self.host, self.project)
         changes: list[tuple[Path | None, Callable[[str], str]]] = [
@@ -52,7 +66,7 @@ class Wiring:
             (where.settings, _as_json(self._with_hooks)),
             (where.instructions if self.instructions or not self.vault else None, self._with_instructions),
         ]
-        found = [_edited(path, change) for path, change in changes if path]
+        found = [edited(path, change) for path, change in changes if path]
         return [edit for edit in found if edit.before != edit.after]
 
     def _server(self, existing: Any) -> dict[str, Any] | None:
@@ -114,30 +128,6 @@ class Wiring:
     def _with_instructions(self, text: str) -> str:
         block = f"\n<!-- sgm -->\n{INSTRUCTIONS}<!-- /sgm -->\n" if self.vault else ""
         return _BLOCK.sub(lambda _: block, text) if _BLOCK.search(text) else text + block
-
-
-def write(edit: Edit) -> None:
-    path = edit.path.resolve()  # through the symlink of a dotfiles folder, not over it
-    path.parent.mkdir(parents=True, exist_ok=True)
-
-    def last_check() -> None:
-        if _text(path) != edit.before:
-            raise Conflict(f"{path} changed meanwhile; close the host and run this again")
-
-    replace_file(path, edit.after.encode(), last_check=last_check)
-
-
-def _text(path: Path) -> str:
-    return path.read_bytes().decode() if path.exists() else ""
-
-
-def _edited(path: Path, change: Callable[[str], str]) -> Edit:
-    try:
-        text = _text(path)
-        mark = "\ufeff" if text.startswith("\ufeff") else ""
-        return Edit(path, text, mark + change(text.removeprefix(mark)))
-    except (ValueError, TypeError, AttributeError) as error:  # settings of a shape that no host would accept
-        raise Conflict(f"{path} was left alone ({error}); correct it, and run this again") from error
 
 
 def _as_json(change: Callable[[str], str]) -> Callable[[str], str]:

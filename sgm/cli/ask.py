@@ -1,5 +1,6 @@
 import json
 import os
+import re
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -7,19 +8,27 @@ from typing import Any
 import click
 
 from sgm.bundle import comparison_text, comparison_totals, recall_text
-from sgm.cli.base import chosen_vault, json_option, open_memory, subcommand, threads_option, vault_option
+from sgm.cli.base import (
+    chosen_vault,
+    json_option,
+    number_option,
+    open_memory,
+    subcommand,
+    threads_option,
+    vault_option,
+)
 from sgm.cli.hits import hits_text
 from sgm.cli.output import one_line, show, show_json, warn
 from sgm.errors import VaultUnavailable
 from sgm.results import Json, Recall
 
+_ESCAPES = re.compile(r"\x1b\[[\d;]*m|\x1b\]8;;.*?\x1b\\")  # our own colours and links
+
 
 @subcommand('sgm ask "where is the team that runs the kiln?"\nsgm ask --tag project --since 2026-03')
 @click.argument("words", metavar="[QUESTION]...", nargs=-1)
-@click.option("--limit", type=click.IntRange(1), default=8, metavar="N", help="Notes to list (8).")
-@click.option(
-    "--budget", type=click.IntRange(0), default=6000, metavar="N", help="Characters of passage text (6,000)."
-)
+@number_option("--limit", default=8, help="Notes to list (8).")
+@number_option("--budget", least=0, default=6000, help="Characters of passage text (6,000).")
 @click.option(
     "--folder", multiple=True, metavar="F", help="Only notes in this folder. Repeat for any of several."
 )
@@ -41,7 +50,7 @@ from sgm.results import Json, Recall
 @click.option(
     "--rerank", is_flag=True, default=None, help="Weigh the candidates with a cross-encoder. Slower."
 )
-@click.option("--pool", type=click.IntRange(1, 1000), metavar="N", help="Candidates for each leg (50).")
+@number_option("--pool", most=1000, help="Candidates for each leg (50).")
 @click.option("--explain", is_flag=True, help="Show how each hit got its score.")
 @click.option("--no-sync", is_flag=True, help="Do not look for changed notes first.")
 @click.option("--ask", "as_bundle", is_flag=True, help="Print the bundle that an agent gets.")
@@ -59,23 +68,16 @@ def command(words: tuple[str, ...], ab: bool, as_bundle: bool, as_json: bool, **
     vault, threads, question = options.pop("vault"), options.pop("threads"), " ".join(words)
     if ab:
         result = open_memory(vault, threads).compare(question, **options)
-        warnings, bundle, text = result["warnings"], comparison_text(result), _side_by_side(result)
+        text = comparison_text(result) if as_bundle else _side_by_side(result)
         _also_write("BRAIN_AB_JSON", json.dumps(result, ensure_ascii=False, indent=2))
     else:
         found, root = _recall(vault, threads, question, options)
-        result, warnings, bundle, text = (
-            found.to_dict(),
-            found.warnings,
-            recall_text(found),
-            hits_text(found, root),
-        )
-    _also_write("BRAIN_ANSWER_OUT", bundle if as_bundle else click.unstyle(text))
+        result, text = found.to_dict(), recall_text(found) if as_bundle else hits_text(found, root)
+    _also_write("BRAIN_ANSWER_OUT", _ESCAPES.sub("", text))
     if as_json:
         show_json(result)
-    elif as_bundle:
-        show(bundle)
     else:
-        warn(warnings)
+        warn([] if as_bundle else result["warnings"])
         show(text)
 
 

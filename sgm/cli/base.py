@@ -1,7 +1,6 @@
 """What all commands share: their options, their memory, and the one place where errors are printed."""
 
 import atexit
-import errno
 import gc
 import io
 import logging
@@ -13,24 +12,35 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from sgm.cli.output import note
-from sgm.errors import SgmError
+from sgm.errors import SgmError, os_errors_explained
 
 if TYPE_CHECKING:
-    from sgm.memory import Memory
+    from sgm.api import Memory
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+class _Number(click.Option):
+    def get_help_extra(self, ctx: click.Context) -> click.types.OptionHelpExtra:
+        return {}  # click would print the range as [x>=1]
+
+
+def number_option(
+    *names: str, least: int = 1, most: int | None = None, **about: Any
+) -> Callable[[_Function], _Function]:
+    return click.option(*names, cls=_Number, type=click.IntRange(least, most), metavar="N", **about)
+
 
 vault_option = click.option(
     "--vault", metavar="DIR", help="The vault. Default: SGM_VAULT, or the one indexed here."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
-threads_option = click.option(
-    "--threads", type=click.IntRange(1), metavar="N", help="Use at most this many cores."
-)
+threads_option = number_option("--threads", help="Use at most this many cores.")
 
 
 class Command(click.Command):
-    def __init__(self, *args: Any, example: str, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, example: str, failure_code: int = 1, **kwargs: Any) -> None:
+        self._failure_code = failure_code
         lines = "\n".join(f"  {line}" for line in example.split("\n"))
         kwargs["context_settings"] = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
         kwargs["epilog"] = f"\b\nExample:\n{lines}"
@@ -52,22 +62,17 @@ class Command(click.Command):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with os_errors_explained():
+                return super().invoke(ctx)
         except KeyboardInterrupt:
             note("Stopped. Nothing is lost; run it again to go on.")
             ctx.exit(130)
-        except (SgmError, OSError) as error:
-            if isinstance(error, OSError) and error.errno == errno.EPIPE:
-                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-                ctx.exit(0)
-            if isinstance(error, OSError):
-                place = f"{error.filename}: " if error.filename else ""
-                note(
-                    f"sgm: {place}{error.strerror or error}; check the path, its permissions and the free space"
-                )
-            else:
-                note(f"sgm: {error}")
-            ctx.exit(1)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(0)
+        except SgmError as error:
+            note(f"sgm: {error}")
+            ctx.exit(self._failure_code)
 
 
 class Group(Command, click.Group):
@@ -79,8 +84,8 @@ class _ToStderr(logging.Handler):
         note(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
 
 
-def subcommand(example: str) -> Callable[[Callable[..., Any]], Command]:
-    return click.command(cls=Command, example=example)
+def subcommand(example: str, failure_code: int = 1) -> Callable[[Callable[..., Any]], Command]:
+    return click.command(cls=Command, example=example, failure_code=failure_code)
 
 
 def chosen_vault(vault: str | None) -> str | None:
@@ -90,7 +95,7 @@ def chosen_vault(vault: str | None) -> str | None:
 
 def open_memory(vault: str | None, threads: int | None = None, moved_from: str | None = None) -> "Memory":
     """Closed when the command ends."""
-    from sgm.memory import Memory
+    from sgm.api import Memory
 
     return click.get_current_context().with_resource(
         Memory(chosen_vault(vault), threads=threads, moved_from=moved_from)

@@ -19,10 +19,7 @@ def command(fix: bool, vault: str | None, as_json: bool) -> None:
 
     Exits 1 if a check fails.
     """
-    from sgm.agents.trial import check_hooks
-
-    report, hooks = _examine(fix, vault), summary(tried("hooks", check_hooks))
-    report |= {"ok": report["ok"] and hooks["ok"], "checks": report["checks"] + hooks["checks"]}
+    report = _examine(fix, vault)
     if as_json:
         show_json(report)
     else:
@@ -31,19 +28,16 @@ def command(fix: bool, vault: str | None, as_json: bool) -> None:
 
 
 def _examine(fix: bool, vault: str | None) -> Json:
+    from sgm.agents.trial import check_hooks
     from sgm.health.install import check_install
 
     try:
         memory = open_memory(vault)
-    except SgmError as error:
+    except SgmError as error:  # all else can still be checked
         is_new_user = not chosen_vault(vault) and not known_vaults()
         cause, _, cure = str(error).rpartition("; ")
-        return summary(
-            [
-                *check_install(),
-                Check("vault", "warn" if is_new_user else "fail", cause or "no vault is chosen", cure),
-            ]
-        )
+        no_vault = Check("vault", "warn" if is_new_user else "fail", cause or "no vault is chosen", cure)
+        return summary([*check_install(), no_vault, *tried("hooks", check_hooks)])
     return memory.doctor(fix=fix)
 
 

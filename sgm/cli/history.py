@@ -1,6 +1,6 @@
 import click
 
-from sgm.cli.base import json_option, open_memory, subcommand, vault_option
+from sgm.cli.base import json_option, number_option, open_memory, subcommand, vault_option
 from sgm.cli.output import local_time, one_line, show, show_json, styled
 from sgm.results import Json
 
@@ -9,7 +9,7 @@ _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 @subcommand("sgm history Kiln")
 @click.argument("note", required=False)
-@click.option("--limit", type=click.IntRange(1), default=20, metavar="N", help="Entries to show (20).")
+@number_option("--limit", default=20, help="Entries to show (20).")
 @vault_option
 @json_option
 def command(note: str | None, limit: int, vault: str | None, as_json: bool) -> None:

@@ -1,11 +1,10 @@
-import difflib
 from pathlib import Path
 
 import click
 
 from sgm.agents.hosts import HOSTS, places
 from sgm.cli.base import json_option, open_memory, subcommand, vault_option
-from sgm.cli.output import one_line, show, show_json, styled
+from sgm.cli.output import one_line, show, show_json, styled, warn
 
 
 @subcommand("sgm init claude-code --vault ~/notes --instructions --allow-reads")
@@ -27,26 +26,23 @@ def command(
 
     It merges into the host's settings, and may be run again at any time.
     """
-    from sgm.agents.wiring import Wiring, write
+    from sgm.agents.wiring import Wiring
 
-    wiring = Wiring(
-        host, None if remove else open_memory(vault).vault, Path.cwd() if project else None, **extras
-    )
-    edits = wiring.edits()
-    for edit in () if dry_run else edits:
-        write(edit)
+    root = None if remove else open_memory(vault).vault  # removing needs no vault
+    wiring = Wiring(host, root, Path.cwd() if project else None, **extras)
+    done = wiring.apply(dry_run)
+    warn(done["warnings"])
     if as_json:
-        show_json({"host": host, "changed": [str(edit.path) for edit in edits], "dry_run": dry_run})
+        show_json(done)
         return
-    for edit in edits:
-        show(one_line(f"{'Would change' if dry_run else 'Changed'} {edit.path}", bold=True))
-        diff = difflib.unified_diff(edit.before.splitlines(), edit.after.splitlines(), n=0, lineterm="")
-        for line in list(diff)[2:] if dry_run else ():
+    for path in done["changed"]:
+        show(one_line(f"{'Would change' if dry_run else 'Changed'} {path}", bold=True))
+        for line in done["diffs"].get(path, ()):
             show("  " + styled(line, fg={"+": "green", "-": "red"}.get(line[0])))
-    if not edits:
+    if not done["changed"]:
         show("Nothing to change.")
     elif not (remove or dry_run):
-        show(one_line(f"Restart {host} to recall from {wiring.vault}."))
+        show(one_line(f"Restart {host} to recall from {root}."))
         _offer(host, wiring.project, extras)
 
 

@@ -1,6 +1,6 @@
 import click
 
-from sgm.cli.base import json_option, open_memory, subcommand, vault_option
+from sgm.cli.base import json_option, number_option, open_memory, subcommand, vault_option
 from sgm.cli.output import one_line, show, show_json, warn
 
 
@@ -8,9 +8,7 @@ from sgm.cli.output import one_line, show, show_json, warn
 @click.argument("note")
 @click.option("--to", metavar="OTHER", help="The shortest chain of links to another note.")
 @click.option("--similar", is_flag=True, help="Related notes that are not linked yet.")
-@click.option(
-    "--limit", type=click.IntRange(1, 1000), default=8, metavar="N", help="Similar notes to list (8)."
-)
+@number_option("--limit", most=1000, default=8, help="Similar notes to list (8).")
 @vault_option
 @json_option
 def command(note: str, to: str | None, similar: bool, limit: int, vault: str | None, as_json: bool) -> None:

@@ -4,8 +4,8 @@ from importlib import import_module
 
 import click
 
-from sgm import __version__
 from sgm.cli.base import Group
+from sgm.version import __version__
 
 _COMMANDS = (
     *("index", "ask", "read", "links", "history"),
@@ -20,6 +20,14 @@ _SHARED_MODULES |= dict.fromkeys(("export", "import"), "transfer")
 class _Lazy(Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        try:
+            return super().resolve_command(ctx, args)
+        except click.NoSuchCommand as error:  # click suggests only commands that are loaded
+            raise click.NoSuchCommand(error.command_name, possibilities=_COMMANDS, ctx=ctx) from None
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:

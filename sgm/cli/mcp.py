@@ -2,7 +2,7 @@ import click
 
 from sgm.bundle import recall_text
 from sgm.cli.base import open_memory, subcommand, threads_option, vault_option
-from sgm.cli.output import show
+from sgm.cli.output import show, warn_of_missing
 from sgm.server import lifetime  # noqa: F401 - it notes who the parent is, before the slow imports
 
 
@@ -28,10 +28,9 @@ def command(
 
     It keeps the index fresh while it runs, and ends when stdin closes.
     """
-    memory = open_memory(vault, threads).confined(folder)
+    memory = open_memory(vault, threads)
+    warn_of_missing(memory.vault, folder)
     if question is None:
-        from sgm.server.stdio import serve_stdio
-
-        serve_stdio(memory, read_only)
+        memory.mcp(read_only=read_only, folder=folder)
     else:
-        show(recall_text(memory.recall(question, sync=True)))
+        show(recall_text(memory.confined(folder).recall(question, sync=True)))

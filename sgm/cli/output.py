@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterable
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 import click
@@ -46,6 +47,15 @@ def note(text: str) -> None:
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         note(f"warning: {warning}")
+
+
+def warn_of_missing(vault: Path, folders: Iterable[str]) -> None:
+    """A caller who is confined to a misspelled folder would see nothing, and never learn why."""
+    warn(
+        f"{vault} has no folder {each} yet; check its spelling"
+        for each in folders
+        if not (vault / each).is_dir()
+    )
 
 
 def counted(number: int, noun: str) -> str:

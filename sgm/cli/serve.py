@@ -3,16 +3,14 @@ import socket
 
 import click
 
-from sgm.cli.base import open_memory, subcommand, threads_option, vault_option
+from sgm.cli.base import number_option, open_memory, subcommand, threads_option, vault_option
 from sgm.cli.output import note, show_json, warn
 from sgm.server.lifetime import end_now
 
 
 @subcommand("sgm serve --vault ~/notes --port 8765")
 @click.option("--host", default="127.0.0.1", help="The address to listen on (127.0.0.1).")
-@click.option(
-    "--port", type=click.IntRange(0, 65535), default=8765, metavar="N", help="The port (8765), or 0 for any."
-)
+@number_option("--port", least=0, most=65535, default=8765, help="The port (8765), or 0 for any.")
 @click.option(
     "--allow-host", multiple=True, metavar="NAME", help="Another name by which clients reach this machine."
 )

@@ -4,7 +4,6 @@ import click
 
 from sgm.cli.base import chosen_vault, json_option, subcommand, vault_option
 from sgm.cli.output import VERDICT_COLOURS, counted, note, one_line, show, show_json
-from sgm.errors import BadInput
 from sgm.results import Json
 from sgm.settings import choose_vault
 
@@ -22,7 +21,7 @@ _THRESHOLDS = {
 _SHOWN = 4
 
 
-@subcommand("sgm stats ~/notes --html health.html")
+@subcommand("sgm stats ~/notes --html health.html", failure_code=2)  # 1 would read as a mere warning
 @click.argument("folder", metavar="[DIR]", required=False)
 @click.option(
     "--html", type=click.Path(dir_okay=False, path_type=Path), help="Also write a page with a picture."
@@ -40,21 +39,16 @@ def command(
 ) -> None:
     """Show a vault's health.
 
-    It needs no index and no model. Exits 0, 1 or 2 for ok, warn or fail.
+    It needs no index and no model. Exits 0, 1 or 2 for ok, warn or fail, and 2 if it cannot run.
     """
-    from sgm.health.stats import vault_stats
+    from sgm.health.report import health_report
 
-    if html and html.suffix.lower() in (".md", ".canvas"):
-        raise BadInput(f"{html} would be a note; give the page a name that ends in .html")
     chosen = {name: value for name, value in thresholds.items() if value is not None}
-    stats = vault_stats(choose_vault(chosen_vault(folder or vault)), today, **chosen)
+    stats = health_report(choose_vault(chosen_vault(folder or vault)), html, today, chosen)
     if html:
-        from sgm.health.page import page
-
-        html.write_text(page(stats), encoding="utf-8", errors="replace")
         note(f"Wrote {html}")
-    (show_json if as_json else _print)(stats.to_dict())
-    click.get_current_context().exit(stats.exit_code)
+    (show_json if as_json else _print)(stats)
+    click.get_current_context().exit(stats["exit_code"])
 
 
 command.params += [

@@ -1,6 +1,6 @@
 import click
 
-from sgm.cli.base import json_option, open_memory, subcommand, vault_option
+from sgm.cli.base import json_option, number_option, open_memory, subcommand, vault_option
 from sgm.cli.output import counted, one_line, show, show_json, warn
 
 _SHOWN = 15
@@ -8,9 +8,7 @@ _SHOWN = 15
 
 @subcommand("sgm tidy --apply")
 @click.option("--apply", is_flag=True, help="Close exact duplicates within a folder, in one event.")
-@click.option(
-    "--days", type=click.IntRange(0, 36500), default=90, metavar="N", help="When an agent's note is old (90)."
-)
+@number_option("--days", least=0, most=36500, default=90, help="When an agent's note is old (90).")
 @vault_option
 @json_option
 def command(apply: bool, days: int, vault: str | None, as_json: bool) -> None:

@@ -1,7 +1,7 @@
 import click
 
 from sgm.cli.base import Group, json_option, open_memory, vault_option
-from sgm.cli.output import note, one_line, show, show_json
+from sgm.cli.output import note, one_line, show, show_json, warn_of_missing
 from sgm.results import Json
 
 
@@ -18,7 +18,9 @@ def command() -> None:
 @json_option
 def add(name: str, folder: tuple[str, ...], read_only: bool, vault: str | None, as_json: bool) -> None:
     """Make a token. It is shown only once."""
-    made = open_memory(vault).add_token(name, folder=folder, read_only=read_only)
+    memory = open_memory(vault)
+    made = memory.add_token(name, folder=folder, read_only=read_only)
+    warn_of_missing(memory.vault, made["folders"])
     if as_json:
         show_json(made)
     else:

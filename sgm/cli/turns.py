@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sgm.cli.base import Group, json_option
+from sgm.cli.base import Group, json_option, number_option
 from sgm.cli.output import counted, local_time, one_line, show, show_json, warn
 from sgm.results import Json
 
@@ -22,9 +22,7 @@ def open_turns() -> "Turns":
 @click.group(cls=Group, invoke_without_command=True, example="sgm turns --project . --n 5")
 @click.option("--session", metavar="ID", help="Only this session. The start of its id is enough.")
 @click.option("--project", metavar="P", help="Only this project: its folder, or its name.")
-@click.option(
-    "--n", "-n", "count", type=click.IntRange(1), default=10, metavar="N", help="Turns to show (10)."
-)
+@number_option("--n", "-n", "count", default=10, help="Turns to show (10).")
 @click.option("--stats", is_flag=True, help="Totals, and a summary of the --ab comparisons.")
 @json_option
 def command(session: str | None, project: str | None, count: int, stats: bool, as_json: bool) -> None:

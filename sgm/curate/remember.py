@@ -20,6 +20,7 @@ from sgm.vault.encoding import plain_lines
 from sgm.vault.ignore import Rules
 from sgm.vault.note import body_digest, file_title
 from sgm.vault.resolve import file_key
+from sgm.vault.spelling import folder_as_spelled
 
 FOLDER = "memory"
 MARK = ("written_with", "sgm")  # the property by which `tidy` knows these notes
@@ -112,7 +113,7 @@ def _free_path(closer: Closer, draft: Draft) -> str:
     """Under a name that no note has, since a namesake could take over the other's links."""
     workspace, scope = closer.journal.workspace, closer.scope
     usual = FOLDER if scope.may_see(f"{FOLDER}/") else f"{scope.bounds[0]}/{FOLDER}"
-    folder = check_folder(draft.folder) if draft.folder else usual
+    folder = folder_as_spelled(workspace.root, check_folder(draft.folder) if draft.folder else usual)
     if not scope.may_see(f"{folder}/"):
         raise BadInput(f"notes can be written only inside {', '.join(scope.bounds)}; choose such a folder")
     # A confined caller must neither learn of a namesake outside nor take its links, so its names get a mark.

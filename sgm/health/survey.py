@@ -38,10 +38,10 @@ def survey(vault: Path) -> Survey:
         found.titles[path] = note.title
         names += [(alias, path) for alias in ("", *note.aliases)]
         links[path] = [link.target for link in note.links]
-        if note.problems:
-            found.problems[path] = note.problems
         if day := _concept_date(note):
             found.concept_dates[path] = day
+        if note.problems:
+            found.problems[path] = note.problems
     notes, other_files = Resolver(names), Resolver(("", path) for path in listing.others)
     found.graph.add_nodes_from(links)
     for path, targets in links.items():

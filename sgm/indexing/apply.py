@@ -94,8 +94,6 @@ class Applier:
                 read.entry = make_entry(parse_note(path, document.data), document.modified, self.language)
             except Unparsable as error:
                 read.refusal = str(error)
-            except Exception as error:  # noqa: BLE001 - one odd note never stops a run
-                read.refusal = f"sgm failed to parse it ({error!r}); please report this"
         return read
 
     def _commit(self, db: Connection, batch: list[_Read], removals: list[str]) -> list[str]:

@@ -10,7 +10,7 @@ from sgm.store.entries import ChunkEntry, Entry
 from sgm.store.notes import TAG
 from sgm.vault.chunks import Chunk, model_text
 from sgm.vault.inline import readable, with_labels
-from sgm.vault.note import Note, body_digest, file_title
+from sgm.vault.note import Note, body_digest, faults_as_refusals, file_title
 from sgm.vault.resolve import file_key, link_key
 
 _LONGEST_FACET = 300
@@ -19,6 +19,7 @@ _PROSE_PROPERTY_WORDS = 6  # properties are embedded only when one reads like a 
 _QUALIFIER = re.compile(r"\s\([^()]*\)$")  # "Mercury (planet)" is also called Mercury
 
 
+@faults_as_refusals()
 def make_entry(note: Note, modified: float, usual_language: str) -> Entry:
     language = detect_language(prose_sample(note)) or usual_language
     names = list(dict.fromkeys([note.title, file_title(note.path), *note.aliases]))

@@ -1,4 +1,4 @@
-"""The one API. The commands, the servers and the hooks all call it."""
+"""What can be done with a vault? The commands, the servers and the hooks all call this."""
 
 from sgm.memory.ledger import Ledger
 from sgm.memory.reading import Reading
@@ -7,5 +7,5 @@ from sgm.memory.upkeep import Upkeep
 from sgm.memory.writing import Writing
 
 
-class Memory(Reading, Writing, Ledger, Upkeep, Sharing):
-    """A vault's memory. Any number of threads and processes may use one vault at once."""
+class VaultMemory(Reading, Writing, Ledger, Upkeep, Sharing):
+    """All of `sgm.Memory` but the methods that start or check a shell."""

@@ -10,7 +10,15 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 
 from sgm import settings
 from sgm.curate.journal import Journal
-from sgm.errors import BadInput, Forbidden, IndexDamaged, ModelUnavailable, StorageError, VaultUnavailable
+from sgm.errors import (
+    BadInput,
+    Forbidden,
+    IndexDamaged,
+    ModelUnavailable,
+    StorageError,
+    VaultUnavailable,
+    os_errors_explained,
+)
 from sgm.indexing.backlog import CATCH_UP_SECONDS
 from sgm.indexing.past import Past
 from sgm.indexing.workspace import Workspace
@@ -37,6 +45,7 @@ def healing(
     """A corrupt index has been set aside by the time we hear of it. Read the notes again, and go on."""
 
     @wraps(method)
+    @os_errors_explained()
     def healed(self: _Memory, /, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
         try:
             return method(self, *args, **kwargs)
@@ -51,6 +60,7 @@ def healing(
 
 
 class Core:
+    @os_errors_explained()
     def __init__(self, vault: Place = None, *, threads: int | None = None, moved_from: Place = None) -> None:
         if threads is not None and threads < 1:
             raise BadInput("threads must be 1 or more")
@@ -70,9 +80,7 @@ class Core:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._workspace.close()
-        self._past.index.close()
-        self._turns.close()
+        self._close_files()
 
     @property
     def vault(self) -> Path:
@@ -86,6 +94,11 @@ class Core:
         if not all(self._scope.may_see(f"{folder}/") for folder in inner._scope.bounds):
             raise BadInput(f"only folders inside {', '.join(self._scope.bounds)} can be chosen")
         return inner
+
+    def _close_files(self) -> None:
+        self._workspace.close()
+        self._past.index.close()
+        self._turns.close()
 
     def _require_whole_vault(self) -> None:
         if self._scope.bounds:

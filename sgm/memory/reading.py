@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from typing import Any, Literal, Unpack
 
 from sgm import dates
@@ -13,6 +14,7 @@ from sgm.recall.locate import locate, not_found
 from sgm.recall.request import Day, Options, make_request
 from sgm.results import Excerpt, Json, Recall
 from sgm.store.notes import NoteRow
+from sgm.vault.spelling import folder_as_spelled
 
 
 class Reading(Core):
@@ -43,6 +45,9 @@ class Reading(Core):
                 else f"there is no source {source[:20]!r}; choose notes or turns"
             )
         request = make_request(question, options, self._scope.bounds)
+        folders = request.scope.folders
+        respelled = (folder_as_spelled(self.vault, each) for each in folders)
+        request.scope = replace(request.scope, folders=tuple(dict.fromkeys([*folders, *respelled])))
         warnings = self._catch_up(embed=bool(request.question)) if sync and sync != "hits" else []
         if request.known_at:
             with self._past.at(request.known_at) as past:

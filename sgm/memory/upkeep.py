@@ -1,18 +1,16 @@
 """The methods of `Memory` that keep its state in order."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from sgm.errors import ModelUnavailable, VaultEmptied
+from sgm.errors import ModelUnavailable, VaultEmptied, os_errors_explained
 from sgm.indexing.apply import Progress
 from sgm.indexing.backlog import tidy_vectors
 from sgm.indexing.choice import choose_model
 from sgm.indexing.overlap import Overlap
-from sgm.memory.core import Core, healing
+from sgm.memory.core import Core, Place, healing
 from sgm.recall.request import Day
 from sgm.results import Json, Synced
-
-if TYPE_CHECKING:
-    from sgm.indexing.watcher import Watcher
 
 
 class Upkeep(Core):
@@ -47,27 +45,18 @@ class Upkeep(Core):
             report.warnings.append("the vector file was damaged, and has been rebuilt")
         return report
 
-    def watch(self, *, poll: bool = False) -> "Watcher":
+    @contextmanager
+    def watch(self, *, poll: bool = False) -> Iterator[None]:
         """`with memory.watch():` keeps the index fresh in the background until the block ends."""
         from sgm.indexing.watcher import Watcher
 
-        self._watcher = Watcher(self._workspace, poll)
-        return self._watcher
+        with Watcher(self._workspace, poll) as self._watcher:
+            yield
 
-    def stats(self, *, today: Day = None, **thresholds: float) -> Json:
-        """The vault's health, read from the files alone."""
-        from sgm.health.stats import vault_stats
-
-        self._require_whole_vault()
-        return vault_stats(self.vault, today, **thresholds).to_dict()
-
-    def doctor(self, *, fix: bool = False) -> Json:
-        """Check that everything works, by doing it. `fix` first repairs what is derived."""
-        from sgm.health.check import summary
-        from sgm.health.doctor import Doctor
-        from sgm.health.install import check_install
+    @os_errors_explained()
+    def stats(self, *, html: Place = None, today: Day = None, **thresholds: float) -> Json:
+        """The vault's health, read from the files alone. `html` also gets it as a page."""
+        from sgm.health.report import health_report
 
         self._require_whole_vault()
-        doctor = Doctor(self._workspace, self._recaller)
-        fixed = list(doctor.repair()) if fix else []
-        return summary([*check_install(), *doctor.examine()], fixed)
+        return health_report(self.vault, html, today, thresholds)

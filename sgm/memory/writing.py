@@ -60,16 +60,17 @@ class Writing(Core):
         self, note: str | None = None, *, reason: str | None = None, valid_to: Day = None
     ) -> Json | None:
         """Mark a note as no longer true, from today or `valid_to`. With no note, close the memory's files."""
-        if note is None:
-            self.__exit__()
+        if note is None and not (reason or valid_to):
+            self._close_files()
             return None
-        return self._closer().close(note, reason, _day(valid_to))
+        return self._close_note(note or "", reason, _day(valid_to))
 
     @healing
     def retract(self, note: str, *, reason: str | None = None) -> Json:
         """Mark a note as never true."""
         return self._closer().retract(note, reason)
 
+    @healing
     def undo(self, event: int | str, *, reason: str | None = None) -> Json:
         """Reverse an event, unless its notes have changed since."""
         return self._closer().undo(event, reason)
@@ -89,6 +90,10 @@ class Writing(Core):
 
         self._require_whole_vault()
         return purge(self._journal, self._past, note, dry_run)
+
+    @healing
+    def _close_note(self, note: str, reason: str | None, valid_to: str | None) -> Json:
+        return self._closer().close(note, reason, valid_to)
 
     def _closer(self) -> "Closer":
         from sgm.curate.closing import Closer

@@ -13,7 +13,7 @@ def side_by_side(direct: Recall, associative: Recall) -> Json:
 
     return {
         "query": associative.query,
-        "added": associative.added_by_graph,
+        "added": associative._added_by_graph,
         "new_in_top": sum(hit.path not in known for hit in associative.hits),
         "direct": [described(*each) for each in enumerate(direct.hits, 1)],
         "associative": [described(*each) for each in enumerate(associative.hits, 1)],

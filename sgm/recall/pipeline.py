@@ -47,7 +47,9 @@ class Recaller:
             )
             chosen = passages.choose(ranking, order, request.budget)
             found.hits = [make_hit(ranking, each, chosen.get(each.note, []), request) for each in order]
-            found.added_by_graph = sum(each.parts.keys() == {"graph"} for each in ranking.candidates.values())
+            found._added_by_graph = sum(
+                each.parts.keys() == {"graph"} for each in ranking.candidates.values()
+            )
             found.missing_terms = confidence.missing_terms(ranking)
             found.confidence = confidence.judge(ranking, order) if request.question or not order else "high"
             found.warnings += _shortcomings(db, ranking.view, self._backlog_cure)

@@ -12,7 +12,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sgm.errors import SgmError
-from sgm.memory import Memory
+from sgm.memory import VaultMemory
+from sgm.memory.sharing import for_token
 from sgm.server.surrogates import without_lone_surrogates
 
 LARGEST_BODY = 2**20
@@ -22,7 +23,7 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class Caller(NamedTuple):
-    memory: Memory  # confined to the token's folders, and writing under its name
+    memory: VaultMemory  # confined to the token's folders, and writing under its name
     read_only: bool
 
 
@@ -33,7 +34,7 @@ class _Refusal(Exception):
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, memory: Memory, host: str, more_hosts: Iterable[str]) -> None:
+    def __init__(self, app: ASGIApp, memory: VaultMemory, host: str, more_hosts: Iterable[str]) -> None:
         self._app, self._memory = app, memory
         self._is_public = host not in _LOOPBACK
         own_names = [socket.gethostname()] if self._is_public else []
@@ -72,7 +73,7 @@ class Gate:
     def _caller(self, request: Request) -> Caller:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         try:
-            found = self._memory._for_token(token.strip()) if scheme.lower() == "bearer" else None
+            found = for_token(self._memory, token.strip()) if scheme.lower() == "bearer" else None
         except SgmError:
             raise _Refusal(503, "the tokens cannot be read; the vault's owner can run sgm doctor") from None
         if found is None:

@@ -19,7 +19,7 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from sgm.errors import BadInput, Forbidden, SgmError
-from sgm.memory import Memory
+from sgm.memory import VaultMemory
 from sgm.server.gate import Caller, Gate
 from sgm.server.lifetime import end_with_parent
 from sgm.server.tools import build_server
@@ -49,7 +49,7 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def serve_http(memory: Memory, listener: socket.socket, host: str, more_hosts: Iterable[str]) -> None:
+def serve_http(memory: VaultMemory, listener: socket.socket, host: str, more_hosts: Iterable[str]) -> None:
     gate = Gate(_Routes().app(), memory, host, more_hosts)
     config = uvicorn.Config(
         gate, log_level="warning", ws="none", proxy_headers=False, timeout_graceful_shutdown=5
@@ -91,7 +91,7 @@ class _Routes:
             yield
 
 
-def _memory_of(context: Context) -> Memory:
+def _memory_of(context: Context) -> VaultMemory:
     request = context.request_context.request
     assert isinstance(request, Request)
     caller: Caller = request.scope["sgm.caller"]

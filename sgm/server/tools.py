@@ -4,15 +4,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Literal
 
-from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import Tool, ToolAnnotations
+from mcp.types import ToolAnnotations
 
-from sgm import __version__, bundle
+from sgm import bundle
 from sgm.errors import SgmError
-from sgm.memory import Memory
+from sgm.memory import VaultMemory
+from sgm.server.lean import Server
 from sgm.server.writing import add_writing_tools
+from sgm.version import __version__
 
 INSTRUCTIONS = """\
 The user's own notes: their people, projects, decisions and preferences. Call memory_recall before you answer \
@@ -24,46 +25,14 @@ MOST_BUDGET = 16_000
 _READS = ToolAnnotations(read_only_hint=True, destructive_hint=False, open_world_hint=False)
 
 
-class Server(MCPServer):
-    calls_ended = 0
-
-    async def call_tool(self, *args: Any, **kwargs: Any) -> Any:
-        try:
-            return await super().call_tool(*args, **kwargs)
-        finally:
-            self.calls_ended += 1
-
-    async def list_tools(self) -> list[Tool]:
-        """Without the schema's titles and nulls, which would take half of the agent's listing."""
-        tools = await super().list_tools()
-        return [
-            tool.model_copy(
-                update={
-                    "input_schema": _lean(tool.input_schema),
-                    "description": " ".join(str(tool.description).split()),
-                }
-            )
-            for tool in tools
-        ]
-
-
-def _lean(schema: dict[str, Any]) -> dict[str, Any]:
-    lean = {
-        key: value for key, value in schema.items() if key not in ("title", "anyOf") and value is not None
-    }
-    if "properties" in schema:
-        lean["properties"] = {name: _lean(each) for name, each in schema["properties"].items()}
-    return {**lean, **schema.get("anyOf", [{}])[0]}
-
-
-def build_server(memory_for: Callable[[Context], Memory], read_only: bool) -> Server:
+def build_server(memory_for: Callable[[Context], VaultMemory], read_only: bool) -> Server:
     server = Server(name="sgm", version=__version__, instructions=INSTRUCTIONS, log_level="WARNING")
 
     @contextmanager
-    def using(context: Context) -> Iterator[Memory]:
+    def using(context: Context) -> Iterator[VaultMemory]:
         try:
             yield memory_for(context)
-        except (SgmError, OSError) as error:
+        except SgmError as error:
             raise ToolError(bundle.printable(str(error))[:2000]) from error
 
     @server.tool(annotations=_READS, structured_output=False, meta={"anthropic/alwaysLoad": True})

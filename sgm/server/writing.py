@@ -9,9 +9,9 @@ from mcp.types import ToolAnnotations
 
 from sgm.bundle import quoted
 from sgm.errors import BadInput
-from sgm.memory import Memory
+from sgm.memory import VaultMemory
 
-Using = Callable[[Context], AbstractContextManager[Memory]]
+Using = Callable[[Context], AbstractContextManager[VaultMemory]]
 _WRITES = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
 
 

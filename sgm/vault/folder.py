@@ -4,7 +4,7 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from sgm.settings import require_folder
 from sgm.source import Document, Listing
 from sgm.vault import limits
 from sgm.vault.ignore import HIDDEN, Rules
+from sgm.vault.spelling import NamesIn, is_spelled_so
 
 NOTE_ENDINGS = (".md", ".canvas")
 _SYMLINK = "symbolic link, which sgm never follows"
@@ -22,7 +23,6 @@ _MACOS_DATALESS = 0x40000000
 _WINDOWS_RECALL_OR_OFFLINE = 0x400000 | 0x1000
 _HAS_PLACEHOLDERS = sys.platform in ("darwin", "win32")
 _Prefixes = list[str]
-_NamesIn = Callable[[Path], list[str]]
 
 
 class Folder:
@@ -68,16 +68,6 @@ class Folder:
         file = self.root / path
         return any(_is_link(part) for part in (file, *file.parents[: path.count("/")]))
 
-    def _is_spelled_so(self, path: str, names_in: _NamesIn) -> bool:
-        """A case-insensitive disk still opens a renamed file under its old name."""
-        file = self.root
-        for part in path.split("/"):
-            other = part.swapcase()
-            if other != part and (file / other).exists() and part not in names_in(file):
-                return False
-            file /= part
-        return True
-
     def _scan(self, prefix: str, rules: Rules, listing: Listing, pending: _Prefixes) -> None:
         try:
             with os.scandir(self.root / prefix) as found:
@@ -109,12 +99,12 @@ class Folder:
             else:
                 _add(listing, path, entry)
 
-    def _look_at(self, path: str, rules: Rules, listing: Listing, names_in: _NamesIn) -> None:
+    def _look_at(self, path: str, rules: Rules, listing: Listing, names_in: NamesIn) -> None:
         file = self.root / path
         if rules.leaves_out(path) or well_formed(path) != path or self.crosses_symlink(path):
             return
         try:
-            if file.is_file() and self._is_spelled_so(path, names_in):
+            if file.is_file() and is_spelled_so(self.root, path, names_in):
                 _add(listing, path, file)
             elif file.with_name(f".{file.name}.icloud").exists():
                 listing.keep(path, _PLACEHOLDER)

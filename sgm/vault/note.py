@@ -1,13 +1,15 @@
 """Everything that one file says."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import NamedTuple
 from unicodedata import normalize
 
 from sgm.dates import find_day
-from sgm.errors import BadInput
+from sgm.errors import BadInput, Unparsable
 from sgm.language.words import name_key
 from sgm.vault import limits
 from sgm.vault.canvas import read_canvas
@@ -58,6 +60,18 @@ def body_digest(body: str) -> str:
     return blake2b(normalize("NFC", " ".join(body.split())).encode(), digest_size=12).hexdigest()
 
 
+@contextmanager
+def faults_as_refusals() -> Iterator[None]:
+    """One odd note never stops a run, even if it finds a bug of ours."""
+    try:
+        yield
+    except Unparsable:
+        raise
+    except Exception as error:
+        raise Unparsable(f"sgm failed to parse it ({error!r}); please report this") from error
+
+
+@faults_as_refusals()
 def parse_note(path: str, data: bytes) -> Note:
     limits.check_size(len(data))
     decoded = decode(data)
