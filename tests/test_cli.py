@@ -7,6 +7,8 @@ import sys
 import pytest
 from conftest import BIN, Vault, run
 
+from sgm import SgmError
+
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
@@ -89,7 +91,12 @@ def test_mcp_test_prints_one_bundle(pottery):
     assert json.loads(pottery.run("read", "Leeds", "--json").stdout)["path"] == "places/Leeds.md"
 
 
-def test_a_typo_gets_a_suggestion():
+def test_a_typo_gets_a_suggestion(vault):
+    vault.index({"tools/Kiln.md": "owl", "Fair deadline.md": "elk"})
+    assert "did you mean 'tools/Kiln.md'?" in vault.run("read", "kilm").stderr
+    assert "did you mean 'Fair deadline.md'?" in vault.run("close", "Fair").stderr
+    with pytest.raises(SgmError, match="give its path"):
+        vault.memory.confined("other").read("kilm")
     done = run("sgm", "histroy")
     assert (done.returncode, "Did you mean 'history'?" in done.stderr) == (2, True)
 

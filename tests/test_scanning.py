@@ -3,6 +3,8 @@ import os
 
 from conftest import Vault
 
+from sgm.vault.spelling import folder_as_spelled
+
 
 def reasons(report):
     return {each["path"]: each["reason"] for each in report.skipped}

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Literal, Unpack
 
@@ -137,14 +138,14 @@ class Reading(Core):
 
     def _locate(self, name: str) -> tuple[NoteRow, str]:
         """A note that is on disk now, and not left out."""
-        for is_last_try in (False, True):
-            try:
-                with self._workspace.index.read() as db:
-                    row, heading = locate(db, name, self._scope)
-                if self._workspace.folder.list([row.path]).stamps:
-                    return row, heading
-            except NoteNotFound:
-                pass
-            if not is_last_try:
-                self._catch_up(embed=False)
-        raise not_found(name)
+        with suppress(NoteNotFound):
+            return self._on_disk(name)
+        self._catch_up(embed=False)
+        return self._on_disk(name)
+
+    def _on_disk(self, name: str) -> tuple[NoteRow, str]:
+        with self._workspace.index.read() as db:
+            row, heading = locate(db, name, self._scope)
+        if not self._workspace.folder.list([row.path]).stamps:
+            raise not_found(name)
+        return row, heading

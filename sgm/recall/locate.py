@@ -18,9 +18,10 @@ def bare_name(name: str) -> str:
     return path
 
 
-def not_found(name: str) -> NoteNotFound:
+def not_found(name: str, likely: str | None = None) -> NoteNotFound:
     """The same for a note that is not there and for one that the caller may not see."""
-    return NoteNotFound(f"there is no note {name!r}; give its path in the vault, or find it with a question")
+    cure = f"did you mean {likely!r}?" if likely else "give its path in the vault, or find it with a question"
+    return NoteNotFound(f"there is no note {name!r}; {cure}")
 
 
 def locate(db: Connection, name: str, scope: Scope) -> tuple[NoteRow, str]:
@@ -34,4 +35,13 @@ def locate(db: Connection, name: str, scope: Scope) -> tuple[NoteRow, str]:
     resolver = Resolver((each.alias, each.path) for each in visible)
     if row := notes.by_path(db, resolver.resolve(name, "") or ""):
         return row, heading
-    raise not_found(name)
+    raise not_found(name, _likeliest(db, link_key(name), scope))
+
+
+def _likeliest(db: Connection, key: str, scope: Scope) -> str | None:
+    """A name with a typo, or cut short."""
+    from difflib import get_close_matches
+
+    paths = {each.key: each.path for each in links.names_starting(db, key[:1]) if scope.may_see(each.path)}
+    longer = sorted((other for other in paths if len(key) > 3 and other.startswith(key)), key=len)
+    return next((paths[other] for other in (*get_close_matches(key, paths, 1, 0.75), *longer)), None)

@@ -25,6 +25,7 @@ class NameRow(NamedTuple):
 
 
 _LINKS = "SELECT source, position, path, written, kind, key, target FROM links JOIN notes ON id = source"
+_NAMES = "SELECT key, alias, note, path FROM names JOIN notes ON id = note"
 
 
 def written_in(db: Connection, sources: Iterable[int]) -> list[LinkRow]:
@@ -40,8 +41,12 @@ def successions(db: Connection) -> list[LinkRow]:
 
 
 def names(db: Connection, keys: Iterable[str]) -> list[NameRow]:
-    query = f"SELECT key, alias, note, path FROM names JOIN notes ON id = note WHERE key {AMONG}"
-    return [NameRow(*row) for row in db.execute(query, (listed(keys),))]
+    return [NameRow(*row) for row in db.execute(f"{_NAMES} WHERE key {AMONG}", (listed(keys),))]
+
+
+def names_starting(db: Connection, start: str) -> list[NameRow]:
+    rows = db.execute(f"{_NAMES} WHERE key BETWEEN ?1 AND ?1 || char(1114111)", (start,))
+    return [NameRow(*row) for row in rows]
 
 
 def point(db: Connection, changes: Iterable[tuple[int | None, int, int]]) -> None:
