@@ -238,3 +238,8 @@ def test_a_confined_writer_takes_no_link_and_learns_no_name(vault):
 def test_the_same_words_under_two_titles_are_no_copies(vault):
     vault.index({f"{name}.md": f"---\ntitle: {name} Vash\n---\nApproved" for name in ("Ada", "Bo")})
     assert vault.memory.tidy(apply=True)["closed"] == []
+
+
+def test_digits_of_other_scripts_are_no_bare_date():
+    edited = set_properties("a.md", "café".encode("cp1252"), {"reason": "２０２４-０１-０２"})
+    assert parse_note("a.md", edited).reason == "２０２４-０１-０２"

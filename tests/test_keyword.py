@@ -1,5 +1,6 @@
 import pytest
 
+from sgm.language.question import question_terms
 from sgm.settings import load
 
 
@@ -63,3 +64,9 @@ def test_common_terms_are_dropped_without_losing_a_filtered_note(vault, monkeypa
     assert vault.found("n3 n4 clay")[:2] == ["big/3.md", "big/4.md"]
     found = vault.memory.recall("n3 clay water", folder="small")
     assert ([hit.path for hit in found.hits], found.missing_terms) == (["small/a.md"], ["n3", "water"])
+
+
+def test_a_very_long_phrase_is_searched_by_its_start(vault):
+    vault.index({"a.md": "a " * 40, "b.md": "b"})
+    assert max(len(term.forms[0]) for term in question_terms(".A" * 4000, [])) == 32
+    assert vault.found(".A" * 4000) == ["a.md"]

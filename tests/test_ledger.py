@@ -14,7 +14,7 @@ from transcripts import append, exchange, lines, record, rows, said, stop, told,
 from sgm.ledger import capture, queries
 from sgm.ledger.redact import redact
 from sgm.ledger.schema import open_ledger
-from sgm.ledger.words import decisions
+from sgm.ledger.words import decisions, typed_text
 
 
 @pytest.fixture
@@ -300,3 +300,8 @@ def test_a_reply_is_never_given_to_the_turn_before(transcript):
 def test_a_folder_name_that_no_disk_allows_loses_no_turn(transcript, cwd):
     stop(append(transcript, exchange("Go", "Done.", cwd=cwd)))
     assert told() == [("Go", "Done.")]
+
+
+def test_injected_text_goes_and_tags_that_never_close_stay():
+    assert typed_text("a <goal>x <goal>y</goal> b <tick n=1>z</tick>c") == "a  b c"
+    assert typed_text("a" + "<goal>" * 200_000) == "a" + "<goal>" * 200_000  # a search for each would hang

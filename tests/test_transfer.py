@@ -56,3 +56,10 @@ def test_a_bad_line_is_named_and_changes_nothing(vault, exported, tmp_path, monk
     done = vault.run("import", exported)
     assert (done.returncode, f"line {len(lines) + 1} " in done.stderr) == (1, True)
     assert vault.run("export").stdout == lines[0] + "\n"
+
+
+def test_an_imported_version_that_is_no_text_does_not_break_history(vault, exported):
+    header, first = exported.read_text().splitlines()[:2]
+    odd = json.loads(first) | {"path": "odd.md", "content": "\0\0\0\0x" * 20}
+    assert vault.run("import", input=f"{header}\n{json.dumps(odd)}").returncode == 0
+    assert "not a text file" in vault.memory.history("odd")["entries"][-1]["diff"]

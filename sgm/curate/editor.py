@@ -10,7 +10,7 @@ from sgm.vault.encoding import decode, plain_lines
 from sgm.vault.properties import ENTRY, read_frontmatter
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_BARE = re.compile(r"\d{4}-\d\d-\d\d|true")
+_BARE = re.compile(r"\d{4}-\d\d-\d\d|true", re.A)
 _COMMENT = re.compile(r"""\s*(?:"(?:[^"\\]|\\.)*"|'[^']*'|[^"'#\s][^#]*?)?(\s+#.*)""")
 _NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 

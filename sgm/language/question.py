@@ -9,6 +9,7 @@ from sgm.language.stopwords import STOPWORDS
 from sgm.language.words import fold, is_unspaced, pairs, runs, words
 
 _MOST_TERMS = 64
+_LONGEST_PHRASE = 32  # words; FTS5 takes seconds over a phrase of thousands
 _QUOTED = re.compile(r'["“„«「]([^"“”„«»「」]+)["”“»」]')
 _JOINED = re.compile(r"(?<![^\W_])[^\W_]+(?:(?:[-._/@]|::)[^\W_]+)+")
 
@@ -40,7 +41,7 @@ def question_terms(question: str, languages: Sequence[str]) -> list[Term]:
         parts = [*pairs(run), *(run if len(run) == 2 else "")] if is_unspaced(run) else words(run)
         found += [make_term(spelling.get(run, run), [part], languages) for part in parts]
     for phrase in _QUOTED.findall(question) + _JOINED.findall(question):
-        if len(parts := words(phrase)) > 1:
+        if len(parts := words(phrase)[:_LONGEST_PHRASE]) > 1:
             found.append(make_term(phrase, parts, languages))
     return list({term.forms: term for term in found}.values())[:_MOST_TERMS]
 

@@ -43,12 +43,26 @@ _UNDECIDED += r"|n['’]t)\b(?: \S+){0,3} $"
 def typed_text(block: str) -> str:
     """What a person typed in one block of a user record. A slash command keeps its arguments."""
     if "<" in block:
-        block = re.sub(rf"(?s)<({_INJECTED})(?:\s[^<>]{{0,500}})?>.*?</\1>", "", block)
+        block = _without_injected(block)
         if command := re.match(r"\s*<command-name>([^<]*)</command-name>", block):
             arguments = re.search(r"(?s)<command-args>(.*)</command-args>", block)
             block = f"/{command[1].strip().lstrip('/')} {arguments[1] if arguments else ''}"
     block = block.strip()
     return "" if block.startswith(_MACHINE_OPENINGS) else block
+
+
+def _without_injected(block: str) -> str:
+    kept, at, unclosed = [], 0, set()
+    for opening in re.finditer(rf"<({_INJECTED})(?:\s[^<>]{{0,500}})?>", block):
+        closing = f"</{opening[1]}>"
+        if opening.start() < at or closing in unclosed:
+            continue
+        if (end := block.find(closing, opening.end())) < 0:
+            unclosed.add(closing)  # or each of its openings would search to the end again
+        else:
+            kept.append(block[at : opening.start()])
+            at = end + len(closing)
+    return "".join([*kept, block[at:]])
 
 
 def decisions(text: str) -> list[str]:

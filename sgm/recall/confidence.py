@@ -63,7 +63,7 @@ def _proper_names(question: str, languages: list[str]) -> list[list[str]]:
     if "german" in languages and len(STOPWORDS["german"].intersection(runs(question))) > 1:
         return []
     names: list[list[str]] = [[]]
-    for gap, word in re.findall(r"([\W_]*)([^\W_]+)", f". {question}"):
+    for gap, word in re.findall(r"(?<![\W_])([\W_]+)([^\W_]+)", f". {question}"):
         is_name = word[0].isupper() and not re.search(r"[.!?:\n]", gap)
         is_name = is_name and fold(word) not in STOPWORDS["english"] and word.lower() not in MONTHS
         if names[-1] and not (is_name and gap == " "):

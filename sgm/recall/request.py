@@ -124,6 +124,6 @@ def _day(value: Day, of_year: str, of_month: str) -> str | None:
     """A bare year or month stands for its first or its last day."""
     if not value:
         return None
-    if re.fullmatch(r"\d{4}(-(0[1-9]|1[0-2]))?", text := str(value)):
+    if re.fullmatch(r"\d{4}(-(0[1-9]|1[0-2]))?", text := str(value), re.A):
         return f"{text}-{of_year if len(text) == 4 else of_month}"
     return dates.parse_day(value)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from sgm.database import Connection
+from sgm.errors import Unparsable
 from sgm.recall.locate import bare_name, not_found
 from sgm.results import Json
 from sgm.store import events, versions
@@ -83,7 +84,10 @@ def _events(db: Connection, wanted: list[Stay] | None, is_visible: Visible) -> I
 def _lines(db: Connection, version: Version | None) -> list[str]:
     if not version or not version.digest:
         return []
-    return plain_lines(decode(versions.content(db, version)).text).removesuffix("\n").split("\n")
+    try:
+        return plain_lines(decode(versions.content(db, version)).text).removesuffix("\n").split("\n")
+    except Unparsable as error:  # an import may hold anything
+        return [f"[{error}]"]
 
 
 def _diff(old: list[str], new: list[str]) -> str:
