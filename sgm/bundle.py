@@ -31,11 +31,11 @@ def verdict(found: Recall) -> str | None:
     """What the reader should know first."""
     lacking = f" No searched note has: {', '.join(found.missing_terms[:12])}." if found.missing_terms else ""
     if not found.hits:
-        return f"Nothing found.{lacking}"
+        return "Nothing found."
     if found.confidence == "none":
         return f"Probably not in the vault.{lacking} The nearest notes follow."
     if found.confidence == "low":
-        return f"Low confidence: these may not answer it.{lacking}"
+        return f"These may not answer it.{lacking}"
     return lacking.strip() or None
 
 
@@ -146,7 +146,9 @@ def history_text(found: Json) -> str:
     for entry in found["entries"]:
         line = f"{entry['at']} {entry['kind']} {quoted(entry['path'])}"
         if "event" in entry:
-            line += f" by {quoted(entry['actor'])}, event {entry['event']}, reason {quoted(entry['reason'] or '')}"
+            line += f" by {quoted(entry['actor'])}, event {entry['event']}"
+            line += f", undoing {entry['undoes']}" if entry["undoes"] else ""
+            line += f", reason {quoted(entry['reason'])}" if entry["reason"] else ""
         elif entry["moved_from"]:
             line += f" from {quoted(entry['moved_from'])}"
         if diff := entry.get("diff"):

@@ -123,6 +123,8 @@ def reattach(old: Path, vault: Path) -> None:
 
 
 def require_folder(vault: Path) -> None:
+    if vault.is_file():
+        raise VaultUnavailable(f"{vault} is a file; give the folder that holds the notes")
     if not vault.is_dir():
         raise VaultUnavailable(f"{vault} is not a folder; check the path, or mount its disk")
 

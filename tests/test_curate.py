@@ -26,6 +26,16 @@ def test_remember_writes_an_ordinary_note_once(pottery):
     assert (changed["created"], changed["similar"]) == (True, [done["path"]])
 
 
+def test_a_correction_says_what_it_closed_and_how_to_reverse_it(vault):
+    vault.index({"old.md": "Clay floats."})
+    assert vault.run("remember", "Clay sinks.", "--supersedes", "old").stdout.startswith(
+        "Wrote memory/Clay sinks.md; it supersedes old.md (sgm undo 1 reverses this)"
+    )
+    assert "nothing needs doing" in vault.run("supersede", "old", "--by", "Clay sinks").stderr
+    vault.memory.undo(1)
+    assert "event 2, undoing 1" in vault.run("history").stdout
+
+
 def test_a_new_note_takes_no_name_and_no_link(pottery):
     assert pottery.memory.remember("Another one.", title="Kiln")["path"] == "memory/Kiln 2.md"
     assert pottery.memory.remember("---\nx: y\n---", title='CON: a/b "c"?')["path"] == "memory/CON a b c.md"

@@ -1,13 +1,14 @@
 """Stale docs fail the build. Run this file to rewrite the command reference."""
 
 import json
+import os
 import re
-import shlex
+import shutil
 from pathlib import Path
 
 import click
 import pytest
-from conftest import ROOT, run
+from conftest import BIN, ROOT, run
 
 import sgm
 from sgm.agents.wiring import INSTRUCTIONS
@@ -44,6 +45,11 @@ def reference():
     return "\n" + "\n\n".join(parts) + "\n"
 
 
+def shell(command, folder):
+    path = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    return run(shutil.which("bash"), "-c", command, cwd=folder, env=path)
+
+
 def test_the_reference_is_what_help_says():
     assert COMMANDS.read_text().partition("## Reference\n")[2] == reference()
 
@@ -52,12 +58,23 @@ def test_every_help_has_an_example():
     assert all("Example:" in command.get_help(context) for command, context in commands())
 
 
-def test_the_readmes_example_prints_what_it_shows():
-    (example,) = re.findall(r"```console\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
+def test_the_readme_can_be_followed_from_top_to_bottom():
+    readme, home = (ROOT / "README.md").read_text(), Path.home()
+    (example,) = re.findall(r"```console\n(.*?)```", readme, re.S)
+    folder = ROOT
     for step in example.split("$ ")[1:]:
         command, _, shown = step.partition("\n")
-        printed = run(*shlex.split(command), cwd=ROOT).stdout
-        assert printed.replace(f"{ROOT}/", "").strip() == shown.strip()
+        *printed, folder = shell(f"{command} && pwd", folder).stdout.splitlines()
+        assert "\n".join(printed).replace(str(home), "~").strip() == shown.strip()
+
+    shutil.copytree(ROOT / "examples/vault/places", home / "notes")
+    assert shell("sgm index ~/notes --no-vectors", folder).returncode == 0
+    lines = re.findall(r"^sgm .*", "".join(re.findall(r"```sh\n(.*?)```", readme, re.S)), re.M)
+    assert len(lines) > 10
+    for command in lines:
+        done = shell(command, folder)
+        assert done.returncode == (2 if "exits 2" in command else 0), (command, done.stdout, done.stderr)
+        assert done.stdout.strip() and "Nothing found" not in done.stdout, command
 
 
 def test_the_python_example_runs():

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 from clients import connected
-from conftest import BIN, ROOT, run
+from conftest import BIN, ROOT, Vault, run
 from hypothesis import given
 from hypothesis import strategies as st
 from mcp import StdioServerParameters
@@ -163,6 +163,13 @@ def test_init_merges_is_idempotent_and_removes_only_its_own(vault, host):
     assert (servers.keys(), str(vault.root) in str(servers["sgm"])) == ({"other", "sgm"}, True)
     vault.json("init", host, "--remove")
     assert {file: file.read_text() for file in theirs} == theirs
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_init_names_the_vault_that_it_replaces(vault, tmp_path, host):
+    assert vault.json("init", host)["warnings"] == vault.json("init", host)["warnings"] == []
+    (warning,) = Vault(tmp_path / "other").json("init", host)["warnings"]
+    assert str(vault.root) in warning
 
 
 def test_broken_settings_stop_init_before_it_writes(vault):

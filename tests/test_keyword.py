@@ -46,7 +46,7 @@ def test_any_script_and_inflection(vault, text, question):
 
 def test_a_vault_that_is_mostly_not_english_gets_the_multilingual_model(vault):
     vault.write({f"{n}.md": "Der Ofen ist nicht in der Werkstatt, und das ist gut." for n in range(3)})
-    assert "multilingual" in vault.memory.sync(vectors=False).warnings[0]
+    assert "multilingual" in vault.run("index", "--no-vectors").stderr
     assert load(vault.state).model == "multilingual"
 
 

@@ -63,3 +63,9 @@ def test_an_imported_version_that_is_no_text_does_not_break_history(vault, expor
     odd = json.loads(first) | {"path": "odd.md", "content": "\0\0\0\0x" * 20}
     assert vault.run("import", input=f"{header}\n{json.dumps(odd)}").returncode == 0
     assert "not a text file" in vault.memory.history("odd")["entries"][-1]["diff"]
+
+
+def test_an_import_into_an_unrelated_vault_warns(vault, exported, tmp_path):
+    other = Vault(tmp_path / "other").write({"unrelated.md": "x"})
+    assert "none of the exported notes" in other.run("import", exported).stderr
+    assert vault.run("import", exported).stderr == ""

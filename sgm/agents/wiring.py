@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,7 @@ class Wiring:
     prompt_hook: bool = False
     instructions: bool = False
     allow_reads: bool = False
+    _warnings: list[str] = field(default_factory=list, init=False)
 
     def apply(self, dry_run: bool) -> Json:
         edits = self._edits()
@@ -47,7 +49,7 @@ class Wiring:
             "changed": [str(edit.path) for edit in edits],
             "dry_run": dry_run,
             "diffs": {str(edit.path): diff(edit) for edit in edits} if dry_run else {},
-            "warnings": self._unusable(),
+            "warnings": self._warnings + self._unusable(),
         }
 
     def _unusable(self) -> list[str]:
@@ -78,6 +80,10 @@ class Wiring:
             raise ValueError(f"its server named {NAME} is not ours")
         if not self.vault:
             return None
+        if (earlier := _vault_of(existing or {})) not in (None, str(self.vault)):
+            self._warnings.append(
+                f"this takes the place of the vault {earlier}; --project wires one folder only"
+            )
         entry, command = dict(existing or {}), [*program("sgm"), "mcp", "--vault", str(self.vault)]
         variables = "environment" if self.host == "opencode" else "env"
         if self.host == "opencode":
@@ -136,6 +142,12 @@ def _as_json(change: Callable[[str], str]) -> Callable[[str], str]:
         return text if (result := change(start)) == start else result
 
     return changed
+
+
+def _vault_of(server: dict[str, Any]) -> Any:
+    words = server.get("args") or server.get("command")
+    pairs = pairwise(words) if isinstance(words, list) else ()
+    return next((value for flag, value in pairs if flag == "--vault"), None)
 
 
 def _as_list(value: object) -> list[Any]:

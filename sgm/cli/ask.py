@@ -25,7 +25,7 @@ from sgm.results import Json, Recall
 _ESCAPES = re.compile(r"\x1b\[[\d;]*m|\x1b\]8;;.*?\x1b\\")  # our own colours and links
 
 
-@subcommand('sgm ask "where is the team that runs the kiln?"\nsgm ask --tag project --since 2026-03')
+@subcommand('sgm ask "where is the team that runs the kiln?"\nsgm ask --tag project --since 2026-01')
 @click.argument("words", metavar="[QUESTION]...", nargs=-1)
 @number_option("--limit", default=8, help="Notes to list (8).")
 @number_option("--budget", least=0, default=6000, help="Characters of passage text (6,000).")

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from sgm.cli.base import json_option, open_memory, subcommand, vault_option
-from sgm.cli.output import one_line, show, show_json
+from sgm.cli.output import show_event, show_json
 from sgm.results import Json
 
 reason_option = click.option("--reason", help="Why. It is kept with the event.")
@@ -15,10 +15,10 @@ def _report(done: Json, as_json: bool, text: str) -> None:
     if as_json:
         show_json(done)
     else:
-        show(one_line(f"{text.format_map(done)} (sgm undo {done['event']} reverses this)"))
+        show_event(text.format_map(done), done["event"])
 
 
-@subcommand('sgm supersede "Fair deadline" --by "Fair deadline moved" --reason "the burner broke"')
+@subcommand('sgm supersede Celadon --by Tenmoku --reason "it sells better"')
 @click.argument("old")
 @click.option("--by", metavar="NEW", required=True, help="The note that replaces it.")
 @click.option("--valid-to", metavar="DATE", help="When, if not at the start of the new note.")

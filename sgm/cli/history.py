@@ -1,7 +1,7 @@
 import click
 
 from sgm.cli.base import json_option, number_option, open_memory, subcommand, vault_option
-from sgm.cli.output import local_time, one_line, show, show_json, styled
+from sgm.cli.output import counted, local_time, one_line, show, show_json, styled
 from sgm.results import Json
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -29,13 +29,13 @@ def command(note: str | None, limit: int, vault: str | None, as_json: bool) -> N
 def _print(entry: Json, most_lines: int) -> None:
     detail = f" from {entry['moved_from']}" if entry.get("moved_from") else ""
     if "event" in entry:
-        detail = f" by {entry['actor']}, event {entry['event']}" + (
-            f": {entry['reason']}" if entry["reason"] else ""
-        )
+        undone = f", undoing {entry['undoes']}" if entry["undoes"] else ""
+        reason = f": {entry['reason']}" if entry["reason"] else ""
+        detail = f" by {entry['actor']}, event {entry['event']}{undone}{reason}"
     when, kind = one_line(local_time(entry["at"]), dim=True), one_line(entry["kind"], bold=True)
     show(f"{when}  {kind} {one_line(entry['path'] + detail)}")
     lines = entry["diff"].split("\n") if entry.get("diff") else []
     for line in lines[:most_lines]:
         show("    " + styled(line, fg=_DIFF_COLOURS.get(line[:1])))
     if lines[most_lines:]:
-        show(styled(f"    … {len(lines) - most_lines} more lines", dim=True))
+        show(styled(f"    … {counted(len(lines) - most_lines, 'more line')}", dim=True))

@@ -2,7 +2,7 @@ import click
 
 from sgm.bundle import recall_text
 from sgm.cli.base import open_memory, subcommand, threads_option, vault_option
-from sgm.cli.output import show, warn_of_missing
+from sgm.cli.output import note, show, warn_of_missing
 from sgm.server import lifetime  # noqa: F401 - it notes who the parent is, before the slow imports
 
 
@@ -33,4 +33,5 @@ def command(
     if question is None:
         memory.mcp(read_only=read_only, folder=folder)
     else:
+        note(f"An agent that asks {question!r} gets:")
         show(recall_text(memory.confined(folder).recall(question, sync=True)))

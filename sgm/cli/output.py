@@ -40,6 +40,10 @@ def show_json(value: object) -> None:
     click.echo(text)
 
 
+def show_event(text: str, event: int | None) -> None:
+    show(one_line(f"{text} (sgm undo {event} reverses this)" if event else text))
+
+
 def note(text: str) -> None:
     click.echo(one_line(text), err=True)
 

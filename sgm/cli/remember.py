@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from sgm.cli.base import json_option, open_memory, subcommand, vault_option
-from sgm.cli.output import one_line, show, show_json
+from sgm.cli.output import one_line, show, show_event, show_json
 
 
 @subcommand('sgm remember "The fair mugs are due on 25 May." --supersedes "Fair deadline moved"')
@@ -30,9 +30,12 @@ def command(text: tuple[str, ...], vault: str | None, as_json: bool, **options: 
     if as_json:
         show_json(done)
         return
-    status = "" if done["status"] == "current" else f", which is {done['status']}"
-    event = f" (event {done['event']})" if done["event"] else ""
-    show(one_line(f"{'Wrote' if done['created'] else 'Already in'} {done['path']}{status}{event}"))
+    said = f"{'Wrote' if done['created'] else 'Already in'} {done['path']}"
+    if done["status"] != "current":
+        said += f", which is {done['status']}"
+    if done["supersedes"]:
+        said += f"; it supersedes {done['supersedes']}"
+    show_event(said, done["event"])
     if done["similar"]:
         show("Similar notes, which sgm supersede can close if this replaces them:")
     for path in done["similar"]:

@@ -94,6 +94,8 @@ class Closer:
         with self.journal.workspace.index.read() as db:
             validity = Validity(db, self.scope)
         if successor := validity.successor(old.id):
+            if successor.path == new.path:
+                raise Conflict(f"{old.path} is already superseded by {new.path}; nothing needs doing")
             last = [successor, *validity.chain(successor, "9999")][-1]
             raise Conflict(f"{old.path} is already superseded; supersede its latest successor, {last.path}")
         if old.id in (row.id for row in validity.chain(new, "9999")):

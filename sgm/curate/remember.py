@@ -61,13 +61,20 @@ def remember(closer: Closer, draft: Draft) -> Json:
     with journal.writing():
         path = _free_path(closer, draft)
         old = closer.fresh(draft.supersedes) if draft.supersedes else None
+        replaced = old.path if old else None
         if twin := _twin(closer, draft, old):
             row, status = twin
             event = None
             if old and not _is_replaced_by(closer, old, row):
                 change = closer.replacement(old, row, draft.reason, draft.valid_from or dates.today())
                 event = journal.commit("supersede", draft.reason, [change])
-            return {"path": row.path, "created": False, "status": status, "event": event}
+            return {
+                "path": row.path,
+                "created": False,
+                "status": status,
+                "supersedes": replaced,
+                "event": event,
+            }
         changes = [Change(path, None, _rendered(draft, path, journal.actor, old))]
         if old:
             new = NoteRow(0, path, "", dates.today(), draft.valid_from, None, False, None, "")
@@ -77,6 +84,7 @@ def remember(closer: Closer, draft: Draft) -> Json:
             "path": path,
             "created": True,
             "status": status,
+            "supersedes": replaced,
             "event": journal.commit("remember", draft.reason, changes),
         }
 

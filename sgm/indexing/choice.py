@@ -1,5 +1,6 @@
 """Which model a vault gets: the user's choice, or one that suits its language."""
 
+import logging
 from collections import Counter
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from sgm.models.catalogue import PRESETS
 from sgm.models.loader import Models
 from sgm.vault.folder import Folder
 
+_log = logging.getLogger(__name__)
 _LANGUAGE_SAMPLE = 120
 
 
@@ -37,18 +39,19 @@ def choose_model(state: Path, models: Models, name: str | None, url: str | None)
     return [f"the model changed from {previous.model} to {name}, so the vectors are made anew"]
 
 
-def learn_language(state: Path, folder: Folder, paths: list[str]) -> list[str]:
+def learn_language(state: Path, folder: Folder, paths: list[str]) -> None:
     """Once, from the first notes that the vault has."""
     votes = _languages(folder, sorted(paths)[:: len(paths) // _LANGUAGE_SAMPLE + 1])
     is_foreign = votes["english"] < votes.total() / 2
     with settings.editing(state) as chosen:
         chosen.language = chosen.language or (votes.most_common(1)[0][0] if is_foreign else "english")
         if chosen.model is not None:
-            return []
+            return
         chosen.model = "multilingual" if is_foreign else "default"
-    if not is_foreign:
-        return []
-    return ["this vault is mostly not English, so it gets the multilingual model (--model changes that)"]
+    if is_foreign:  # said at once, since a large download follows
+        _log.info(
+            "This vault is mostly not English, so it gets the multilingual model; --model changes that."
+        )
 
 
 def _languages(folder: Folder, paths: list[str]) -> Counter[str]:

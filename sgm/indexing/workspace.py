@@ -53,16 +53,16 @@ class Workspace:
             only, listing = None, self.folder.list()
         if only is None and not listing.stamps and not full:
             self._refuse_sudden_emptiness(listing)
-        language, messages = settings.load(self.state).language, []
+        language = settings.load(self.state).language
         if listing.stamps and not language:
-            messages = learn_language(self.state, self.folder, list(listing.stamps))
+            learn_language(self.state, self.folder, list(listing.stamps))
             language = settings.load(self.state).language
         recorder = HistoryRecorder(self.index, self.history, self.folder)
         if only is None and (listing.stamps or full):
             recorder.reconcile(listing)
         applier = Applier(self.index, self.folder, language or "english", recorder.record, progress)
         report = sync_text(applier, listing, only, full)
-        report.warnings += messages + recorder.warnings
+        report.warnings += recorder.warnings
         if only is None and not listing.stamps:
             report.warnings.append(
                 f"{self.root} holds no notes (.md or .canvas); add some, or check the path"

@@ -66,7 +66,7 @@ class Turns:
             found = self._ask(request, _model_of(state))
         if not found.hits and project != "*":
             found.warnings = [
-                f"only the project {project or roots[0]} was searched; --all-projects, or project '*', searches all"
+                f"only the project {project or roots[0]} was searched; the project '*' stands for all"
             ]
         return found
 

@@ -8,6 +8,7 @@ from typing import Any
 from sgm.errors import ModelUnavailable
 
 WORDS_FILE = "words.bin"  # only our own conversions have it
+_CHOICES = "default, fast, multilingual, a Hugging Face id or a folder"
 
 
 class Published:
@@ -61,11 +62,9 @@ class Published:
             if any(response is not None and response.status_code == 404 for response in responses):
                 return None
             raise ModelUnavailable(
-                f"the model {self.name} could not be downloaded ({type(error).__name__}); "
-                "check its name and the network, or give --model a local folder"
+                f"the model {self.name} could not be downloaded ({type(error.__cause__ or error).__name__}); "
+                f"check the network, and that --model is {_CHOICES}"
             ) from error
 
     def _unknown(self) -> ModelUnavailable:
-        return ModelUnavailable(
-            f"there is no model {self.name!r}; use default, fast, multilingual, a Hugging Face id or a folder"
-        )
+        return ModelUnavailable(f"there is no model {self.name!r}; use {_CHOICES}")

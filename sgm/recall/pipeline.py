@@ -128,5 +128,5 @@ def _shortcomings(db: Connection, view: View, backlog_cure: str) -> list[str]:
     if warnings and view.scope.bounds:  # the counts are the whole vault's
         warnings = ["indexing is under way, so some notes may be missed"]
     if total.notes and not view.totals.notes:
-        warnings.append("no note passes the filters; check their spelling")
+        warnings.append("no note passes the filters; loosen them, or check their spelling")
     return warnings

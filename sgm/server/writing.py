@@ -42,6 +42,8 @@ def add_writing_tools(server: MCPServer, using: Using) -> None:
                 force=force,
             )
         lines = [f"{'Wrote' if done['created'] else 'Already in'} {quoted(done['path'])} ({done['status']})."]
+        if done["supersedes"]:
+            lines.append(f"It supersedes {quoted(done['supersedes'])}.")
         if done["event"]:
             lines.append(f"Event {done['event']}.")
         if done["status"] in ("superseded", "ended"):

@@ -1,5 +1,6 @@
 """Reading an export. Every line is checked before anything is written, and what is there already is passed over."""
 
+import logging
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -13,11 +14,19 @@ from sgm.store import events, versions
 from sgm.store.events import Change
 from sgm.transfer.records import FIELDS, HEADER, parse, unpacked
 
+_log = logging.getLogger(__name__)
+
 
 def restore(workspace: Workspace, file: BinaryIO) -> Json:
     """Returns the number of new records of each kind."""
-    if not sum(1 for _ in _records(file)):
+    paths = {record["path"] if record.get("type") == "version" else None for record in _records(file)}
+    if not paths:
         raise BadInput("the file is empty; give one that sgm export wrote")
+    exported, present = paths - {None}, workspace.folder.list().stamps
+    if exported and present and exported.isdisjoint(present):
+        _log.warning(
+            "none of the exported notes is in %s, so its history will list them as deleted", workspace.root
+        )
     added = dict.fromkeys(FIELDS, 0)
     with open_ledger() as ledger, transaction(ledger), workspace.history.write() as history:
         for record in _records(file):
