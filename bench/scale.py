@@ -78,6 +78,8 @@ def edit_to_answer(client, notes):
             file.write(f"\nThe {word} arrived.\n")
         start = time.perf_counter()
         while f"{word} arrived" not in client.call("memory_recall", query=word):
+            if time.perf_counter() - start > 30:
+                raise RuntimeError(f"the edit to {note} was never recalled")
             time.sleep(0.01)
         times.append(1000 * (time.perf_counter() - start))
         time.sleep(0.3)

@@ -17,6 +17,7 @@ ABLATIONS = {
     "no feedback": Steps(feedback=False),
     "fixed leg weights": Steps(trust=False),
     "no titles": Steps(titles=False),
+    "no exact words": Steps(exact=False),
     "no dates": Steps(dates=False),
     "no names": Steps(names=False),
     "no mentions": Steps(mentions=False),

@@ -27,6 +27,14 @@ def test_an_unlinked_mention_is_an_edge_and_follows_the_vault(vault):
     assert vault.found("stoker") == ["Stoker.md"]
 
 
+def test_an_identifier_finds_its_note_before_those_that_look_like_it(vault):
+    alike = {f"alike/{n}.md": f"Order zx4821{n}." for n in range(60)}
+    wanted = "The goalkeeper retired to a farm, and keeps bees and two goats there. " * 8 + "See zx482177."
+    vault.index(alike | {"Keeper.md": wanted}, vectors=True)
+    first = vault.memory.recall("zx482177").hits[0]
+    assert (first.path, "zx482177" in first.passages[0].text) == ("Keeper.md", True)
+
+
 def test_each_note_that_the_question_names_is_lifted(vault):
     crowd = {f"{n}.md": f"The older film came out first, in {n}." for n in range(9)}
     vault.index(

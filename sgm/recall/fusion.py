@@ -1,5 +1,9 @@
 """Scores from the legs, brought to one scale and added."""
 
+from functools import reduce
+
+import numpy as np
+
 from sgm.language.stems import stem
 from sgm.language.stopwords import STOPWORDS
 from sgm.language.words import words
@@ -9,6 +13,8 @@ from sgm.store import vectors
 DENSE, KEYWORD_CHUNK, KEYWORD_NOTE = 0.55, 0.15, 0.3
 TRUSTED_COVERAGE = 0.5  # below this, the question is a paraphrase, and its few matching words are chance
 TITLE = 0.3
+EXACT = 0.3  # with the keyword legs, more than the dense leg alone can give
+FEW_HOLDERS = 3
 _TITLES_READ = 20
 _LEAST_DENSE_SPREAD = 0.05  # so that a handful of equally near notes are not stretched from 0 to 1
 
@@ -37,6 +43,8 @@ def fuse(ranking: Ranking, pool: int) -> None:
             ranking.candidate(note).parts[leg] = score * weight / (total - DENSE * (note in waiting))
     if steps.titles and steps.keyword:
         _favour_titles(ranking, TITLE * trust)
+    if steps.exact and steps.keyword and nearest:
+        _favour_exact(ranking)
 
 
 def scaled(scores: dict[int, float], floor: float) -> dict[int, float]:
@@ -56,3 +64,11 @@ def _favour_titles(ranking: Ranking, weight: float) -> None:
             candidate.parts["title"] = (
                 weight * len(shared) / len(title) * (sum(map(rarities.__getitem__, shared)) / whole) ** 0.5
             )
+
+
+def _favour_exact(ranking: Ranking) -> None:
+    """A ticket number or a rare name means little to a model, whose nearest notes would bury the one that has it."""
+    holders = [match.notes.ids for match in ranking.keyword.matches]
+    if ranking.keyword.coverage > 0.999 and min(map(len, holders)) <= FEW_HOLDERS:
+        for note in reduce(np.intersect1d, holders).tolist():
+            ranking.candidate(note).parts["exact"] = EXACT

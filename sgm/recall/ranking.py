@@ -19,6 +19,7 @@ class Steps:
     feedback: bool = True
     trust: bool = True  # keyword counts less when it covers little of the question
     titles: bool = True
+    exact: bool = True
     graph: bool = True
     names: bool = True
     mentions: bool = True
