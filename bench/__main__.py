@@ -39,7 +39,7 @@ def measure(tool, questions):
             start = time.perf_counter()
             answer = client.call(tool.tool, **tool.arguments(question.text))
             times.append(1000 * (time.perf_counter() - start))
-            recalls.append(recall_at_5(answer, question, names))
+            recalls.append(recall_at_5(tool.with_file_names(answer), question, names))
     files = [file for file in tool.home.rglob("*") if file.is_file() and not file.is_symlink()]
     return {
         "first index: s": first.seconds,

@@ -1,6 +1,7 @@
 """How to run sgm and each peer. A peer lives in a virtual environment of its own, and is never a dependency."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -42,6 +43,9 @@ class Tool:
 
     def arguments(self, question):
         return {"query": question}
+
+    def with_file_names(self, answer):
+        return answer
 
 
 class Sgm(Tool):
@@ -121,6 +125,9 @@ class BasicMemory(Tool):
 
     def serve(self):
         return [self.programs / "basic-memory", "mcp"]
+
+    def with_file_names(self, answer):
+        return re.sub(r"(permalink: \S+)", r"\1.md", answer)
 
 
 PEERS = {"basic-memory": BasicMemory, "mempalace": Mempalace, "sqlite-graph-memory": SqliteGraphMemory}
