@@ -26,6 +26,7 @@ def exported(vault, tmp_path):
 
 
 def test_export_import_export(vault, exported, tmp_path, monkeypatch):
+    vault.index(vectors=True)
     answer = vault.memory.recall("owl", known_at=vault.then, graph=False).hits[0]
     assert "zebra" not in exported.read_text()
     monkeypatch.setenv("SGM_HOME", str(tmp_path / "another machine"))
