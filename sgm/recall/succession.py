@@ -3,6 +3,7 @@
 from sgm.recall.ranking import Candidate, Ranking
 
 _STEP = 1e-3
+_ROUNDING = 1e-9  # a note that was just lifted must not count as too low again
 
 
 def lift_successors(ranking: Ranking, limit: int, day: str) -> list[Candidate]:
@@ -20,7 +21,7 @@ def lift_successors(ranking: Ranking, limit: int, day: str) -> list[Candidate]:
         below = closed
         for row in (row for row in chain if row.id in listed or row is chain[-1]):
             successor = ranking.candidate(row.id)
-            if successor.score < below.score + _STEP:
+            if successor.score < below.score + _STEP - _ROUNDING:
                 if row.id not in listed or successor.is_indirect:
                     successor.via, successor.is_indirect = (closed.note, "successor"), True
                 successor.parts["time"] = (
